@@ -1,0 +1,1 @@
+"""OpinionAgent and what it declares, then one small file for each agent type."""

@@ -1,0 +1,1 @@
+"""What is computed from opinions, and from counts of trials."""

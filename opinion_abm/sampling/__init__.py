@@ -1,0 +1,1 @@
+"""How opinions and traits are drawn."""

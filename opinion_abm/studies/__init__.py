@@ -1,0 +1,1 @@
+"""Study, its runner and its store."""
