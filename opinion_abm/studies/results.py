@@ -1,0 +1,191 @@
+"""Results as tidy tables: each count with its probability and interval, alone or pooled."""
+
+import math
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from ..errors import InputError, unknown
+from ..measures.intervals import pooled_interval, wilson
+
+#: Each axis of a QOL table, with the coordinates that place its sets on their plane.
+PLANES = {"opinion_set": ("mean_magnitude", "mean_opinion"), "trait_set": ("trait_x", "trait_y")}
+#: The coordinate that gives each set's position in the tables as drawn.
+ORDERS = {"opinion_set": "opinion_order", "trait_set": "trait_order"}
+
+_SQUARES = {None: "global_squares", "opinion_set": "row_squares", "trait_set": "column_squares"}
+
+
+def tidy(result: xr.Dataset) -> pd.DataFrame:
+    """Return a row for each count: successes, trials, probability, low and high.
+
+    In a transition table, `trials` is the number that began with that row's first outcome.
+    Where none did, the probability is NaN and the interval is 0 to 1.
+    """
+    counts = _successes(result)
+    successes = counts.values
+    if "first_outcome" in result.coords:
+        trials = np.broadcast_to(_row_totals(result), successes.shape)
+    else:
+        trials = np.full(successes.shape, result.variables["trials"].values)
+    seen, divisor = trials > 0, np.maximum(trials, 1)
+    low, high = wilson(successes, divisor, result.attrs["confidence"])
+    return _frame(
+        result,
+        counts.dims,
+        successes=successes,
+        trials=trials,
+        probability=np.where(seen, successes / divisor, np.nan),
+        low=low,
+        high=np.where(seen, high, 1.0),
+    )
+
+
+def as_dataset(result: xr.Dataset | pd.DataFrame) -> xr.Dataset:
+    """Return a result as a Dataset, whether it is one already or a table from `tidy`."""
+    if not isinstance(result, xr.Dataset | pd.DataFrame) or "kind" not in result.attrs:
+        raise InputError(
+            f"This {type(result).__name__} is not a result; give what a Study or load() "
+            "returned, with its attrs."
+        )
+    if isinstance(result, xr.Dataset):
+        return result
+    names = list(result.index.names)
+    if result.attrs["kind"] == "qol":
+        raise InputError("This table is only part of a QOL result; give the Dataset from qol().")
+    if result.empty or None in names or not {"successes", "trials"} <= set(result.columns):
+        raise InputError(
+            "This table has lost its rows, its index or its successes and trials columns; "
+            "give it as the Study returned it."
+        )
+    levels = [pd.factorize(result.index.get_level_values(name)) for name in names]
+    shape = tuple(len(labels) for _, labels in levels)
+    if len(result) != math.prod(shape) or not result.index.is_unique:
+        raise InputError(
+            f"This table needs exactly one row for each combination of {', '.join(names)}; "
+            "give it whole, or select by label."
+        )
+    successes = np.empty(shape, dtype=np.int64)
+    successes[tuple(codes for codes, _ in levels)] = result["successes"]
+    if "first_outcome" in names:
+        trials = successes.sum(axis=(names.index("first_outcome"), names.index("outcome")))
+    else:
+        trials = result["trials"].to_numpy()
+    if trials.min() != trials.max():
+        raise InputError("The rows of this table differ in trials; give one study's result.")
+    return xr.Dataset(
+        {"successes": (names, successes), "trials": trials.max()},
+        {name: labels.tolist() for name, (_, labels) in zip(names, levels, strict=True)},
+        dict(result.attrs),
+    )
+
+
+def pooled(table: xr.Dataset, by: str | None = None) -> pd.DataFrame:
+    """Return a QOL table's probabilities pooled over its cells, each cell counting equally.
+
+    Parameters
+    ----------
+    table : xarray.Dataset
+        What `Study.qol` returned, whole or cut down with ``sel`` or ``isel``.
+    by : {None, "opinion_set", "trait_set"}
+        The axis to keep. The default keeps neither, which gives the global row.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The plane's coordinates if an axis is kept; then `successes` out of `trials` times
+        `cells`, their share as `probability`, and its interval, `low` and `high`.
+
+    Notes
+    -----
+    A trial's cells share their draws, so the interval comes from the spread between trials.
+    That spread is stored for whole rows, whole columns and the whole table. Pooling fewer cells
+    gives the interval of `trials` observations, which holds however the cells are correlated.
+    """
+    if by not in (None, *PLANES):
+        raise unknown("axis", by, PLANES)
+    table = with_both_axes(table)
+    over = [axis for axis in PLANES if axis != by]
+    totals = _successes(table).sum(over)
+    trials, cells = int(table["trials"]), math.prod(table.sizes[axis] for axis in over)
+    if all(_is_whole(table[axis]) for axis in over):
+        squares = table.variables[_SQUARES[by]].set_dims(totals.sizes).values
+    else:
+        squares = np.zeros(totals.shape)
+    low, high = pooled_interval(totals.values, squares, trials, cells, table.attrs["confidence"])
+    plane = PLANES[by] if by else ()
+    return _frame(
+        table,
+        totals.dims,
+        **{name: table.variables[name].set_dims(totals.sizes).values for name in plane},
+        successes=totals.values,
+        trials=np.full(totals.shape, trials),
+        cells=np.full(totals.shape, cells),
+        probability=totals.values / (trials * cells),
+        low=low,
+        high=high,
+    )
+
+
+def with_both_axes(table: xr.Dataset) -> xr.Dataset:
+    """Return a QOL table with any axis that a selection dropped put back, at length 1."""
+    table = as_dataset(table)
+    if table.attrs["kind"] != "qol":
+        raise InputError(f"This is a {table.attrs['kind']} result; give a table from qol().")
+    needed = {"successes", "trials", *_SQUARES.values(), *PLANES["opinion_set"]}
+    lost = sorted(needed.union(PLANES["trait_set"]).difference(table.variables))
+    if lost or not {"outcome", "question"} & set(table.coords):
+        raise InputError(
+            f"This QOL table has lost {', '.join(lost) or 'its outcomes'}; "
+            "cut it down only with sel or isel."
+        )
+    answers = "question" if "question" in table.coords else "outcome"
+    for axis in (*PLANES, answers):
+        if axis not in table.dims:
+            # expand_dims would also spread the trials, and forget how many sets there were.
+            along = [axis, *PLANES.get(axis, ()), ORDERS.get(axis)]
+            names = [name for name in along if name in table.coords]
+            table = table.assign_coords(
+                {name: (axis, [table[name].item()], table[name].attrs) for name in names}
+            ).assign(successes=table.variables["successes"].set_dims([axis, *table.successes.dims]))
+    return table.transpose(..., *PLANES, answers)
+
+
+def _is_whole(sets: xr.DataArray) -> bool:
+    return sets.attrs.get("count") == sets.size == np.unique(sets).size
+
+
+def _successes(result: xr.Dataset) -> xr.Variable:
+    successes = result.variables["successes"]
+    if successes.dtype.kind not in "iu" or result.variables["trials"].ndim:
+        raise InputError(
+            "The successes of this result are no longer counts out of one number of trials; "
+            "cut it down with sel or isel, not with where or arithmetic."
+        )
+    if not successes.size:
+        raise InputError("This selection is empty; keep at least one label on every axis.")
+    return successes
+
+
+def _row_totals(result: xr.Dataset) -> np.ndarray:
+    successes = result.variables["successes"]
+    axes = {"first_outcome", "outcome"}
+    if not axes <= set(successes.dims) or (successes.sum(axes) != int(result["trials"])).any():
+        raise InputError("This transition table has lost outcomes; keep all its rows and columns.")
+    return successes.values.sum(axis=successes.dims.index("outcome"), keepdims=True)
+
+
+def _frame(result: xr.Dataset, dims: tuple[Hashable, ...], **columns: Any) -> pd.DataFrame:
+    levels = [result.get_index(dim) for dim in dims]
+    index = levels[0] if levels else None
+    if len(levels) > 1:
+        # from_product would sort the labels, and then unstack() would put "clustering" first.
+        codes, labels = zip(*(level.factorize() for level in levels), strict=True)
+        grid = [axis.ravel() for axis in np.meshgrid(*codes, indexing="ij")]
+        index = pd.MultiIndex(labels, grid, names=dims)
+    frame = pd.DataFrame({name: np.ravel(values) for name, values in columns.items()}, index)
+    frame.attrs = result.attrs
+    return frame

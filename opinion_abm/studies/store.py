@@ -1,0 +1,109 @@
+"""Results on disk, as netCDF."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from uuid import uuid4
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from ..errors import InputError
+from .results import as_dataset
+
+FORMAT_VERSION = 1
+
+
+def save(
+    result: xr.Dataset | pd.DataFrame, path: str | PathLike[str], *, overwrite: bool = False
+) -> Path:
+    """Write a result to a compressed netCDF file, whole or not at all, and return its path.
+
+    Parameters
+    ----------
+    result : xarray.Dataset or pandas.DataFrame
+        What a `Study` returned.
+    path : path
+        The file, such as ``results.nc``. Missing folders are made.
+    overwrite : bool
+        Whether to replace a file that holds something else. Saving the same result again is
+        always allowed.
+    """
+    path = Path(path)
+    dataset = as_dataset(result).drop_encoding().assign_attrs(format_version=FORMAT_VERSION)
+    if path.is_dir():
+        raise InputError(f"{path} is a folder; name a file, such as {path / 'results.nc'}.")
+    if path.exists() and not overwrite:
+        if _holds(path, dataset):
+            return path
+        raise InputError(
+            f"{path} already holds something else; choose another name, or pass overwrite=True."
+        )
+    encoding = {
+        name: {"zlib": True, "complevel": 3}
+        for name, variable in dataset.data_vars.items()
+        if variable.ndim and variable.dtype.kind in "iuf"
+    }
+    with replacing(path) as draft:
+        try:
+            dataset.to_netcdf(draft, engine="h5netcdf", encoding=encoding)
+        except (TypeError, ValueError) as error:
+            raise InputError(
+                f"{path}: labels and attrs must be numbers or text to be stored. {error}"
+            ) from error
+    return path
+
+
+def load(path: str | PathLike[str]) -> xr.Dataset:
+    """Read a result that `save` or the command line wrote.
+
+    The result is held in memory and the file is closed. Nothing that the file names is imported
+    or run.
+    """
+    path = Path(path)
+    if not path.is_file():
+        raise InputError(f"There is no file {path}; name a saved result, such as results.nc.")
+    foreign = f"{path} is not a result; name a file that save() or `opinion-abm run` wrote."
+    try:
+        dataset = xr.load_dataset(path, engine="h5netcdf", phony_dims="sort").drop_encoding()
+    except PermissionError as error:
+        raise InputError(f"{path} cannot be read; check its permissions.") from error
+    except (OSError, ValueError, KeyError) as error:
+        raise InputError(foreign) from error
+    for attrs in (dataset.attrs, *(variable.attrs for variable in dataset.variables.values())):
+        attrs |= {key: value.item() for key, value in attrs.items() if isinstance(value, np.number)}
+    version = dataset.attrs.get("format_version")
+    if not isinstance(version, int) or "kind" not in dataset.attrs:
+        raise InputError(foreign)
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"{path} has format {version}, and this version reads up to {FORMAT_VERSION}; "
+            "upgrade opinion-abm."
+        )
+    return dataset
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a draft to write, which takes the place of `path` only if the block succeeds."""
+    draft = path.with_name(f".{uuid4().hex}.draft")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield draft
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(
+            f"{path} cannot be written ({error.strerror or error}); choose another place."
+        ) from error
+
+
+def _holds(path: Path, dataset: xr.Dataset) -> bool:
+    try:
+        return load(path).identical(dataset)
+    except InputError:
+        return False
