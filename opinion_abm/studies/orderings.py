@@ -7,7 +7,7 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from ..errors import InputError, whole_number
-from .results import ORDERS, with_both_axes
+from .results import ORDERS, as_qol_table
 
 
 def ordered(
@@ -29,7 +29,7 @@ def ordered(
         The sets, counted from 0, from the first drawn to the last. By default, sets with similar
         results are put side by side.
     """
-    table = with_both_axes(table)
+    table = as_qol_table(table)
     for (axis, name), order in zip(ORDERS.items(), (opinion_order, trait_order), strict=True):
         count = table.sizes[axis]
         sequence = check_order(name, order, count)

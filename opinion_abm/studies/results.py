@@ -107,7 +107,7 @@ def pooled(table: xr.Dataset, by: str | None = None) -> pd.DataFrame:
     """
     if by not in (None, *PLANES):
         raise unknown("axis", by, PLANES)
-    table = with_both_axes(table)
+    table = as_qol_table(table)
     over = [axis for axis in PLANES if axis != by]
     totals = _successes(table).sum(over)
     trials, cells = int(table["trials"]), math.prod(table.sizes[axis] for axis in over)
@@ -130,28 +130,39 @@ def pooled(table: xr.Dataset, by: str | None = None) -> pd.DataFrame:
     )
 
 
-def with_both_axes(table: xr.Dataset) -> xr.Dataset:
-    """Return a QOL table with any axis that a selection dropped put back, at length 1."""
+def as_qol_table(table: xr.Dataset) -> xr.Dataset:
+    """Return a QOL table with all its axes in their usual order, or refuse what is not one."""
     table = as_dataset(table)
     if table.attrs["kind"] != "qol":
         raise InputError(f"This is a {table.attrs['kind']} result; give a table from qol().")
     needed = {"successes", "trials", *_SQUARES.values(), *PLANES["opinion_set"]}
     lost = sorted(needed.union(PLANES["trait_set"]).difference(table.variables))
-    if lost or not {"outcome", "question"} & set(table.coords):
+    if lost:
         raise InputError(
-            f"This QOL table has lost {', '.join(lost) or 'its outcomes'}; "
-            "cut it down only with sel or isel."
+            f"This QOL table has lost {', '.join(lost)}; cut it down only with sel or isel."
         )
-    answers = "question" if "question" in table.coords else "outcome"
-    for axis in (*PLANES, answers):
-        if axis not in table.dims:
-            # expand_dims would also spread the trials, and forget how many sets there were.
-            along = [axis, *PLANES.get(axis, ()), ORDERS.get(axis)]
-            names = [name for name in along if name in table.coords]
-            table = table.assign_coords(
-                {name: (axis, [table[name].item()], table[name].attrs) for name in names}
-            ).assign(successes=table.variables["successes"].set_dims([axis, *table.successes.dims]))
-    return table.transpose(..., *PLANES, answers)
+    return with_axes(table, *PLANES)
+
+
+def with_axes(result: xr.Dataset, *axes: str) -> xr.Dataset:
+    """Return a result whose last axes are these and then the outcome or question.
+
+    One that a selection dropped is put back, at length 1.
+    """
+    axes = (*axes, "question" if "question" in result.coords else "outcome")
+    for axis in axes:
+        if axis in result.dims:
+            continue
+        # expand_dims would also spread the trials, and forget how many sets there were.
+        along = [axis, *PLANES.get(axis, ()), ORDERS.get(axis)]
+        names = [name for name in along if name in result.coords]
+        if not names:
+            raise InputError(f"This result has lost its {axis}; cut it down only with sel or isel.")
+        successes = result.variables["successes"]
+        result = result.assign_coords(
+            {name: (axis, [result[name].item()], result[name].attrs) for name in names}
+        ).assign(successes=successes.set_dims([axis, *successes.dims]))
+    return result.transpose(..., *axes)
 
 
 def _is_whole(sets: xr.DataArray) -> bool:
