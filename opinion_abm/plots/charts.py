@@ -1,0 +1,146 @@
+"""Charts of probabilities: bars, curves over one numeric setting, and heat maps over two."""
+
+import math
+from functools import partial
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from . import style
+from .contents import Plate
+from .estimates import Estimates, capital, shown, spaced
+from .wording import percent
+
+
+def charts(estimates: Estimates, name: str, subject: str) -> list[Plate]:
+    """Return the charts that suit what varies. `subject` opens each caption."""
+    numeric = sorted(estimates.numeric, key=lambda name: -estimates.settings[name].nunique())
+    if not numeric:
+        draw = bars if estimates.settings.columns.empty else compared
+        return [Plate(name, f"{subject}. Whiskers are the intervals.", partial(draw, estimates))]
+    if len(numeric) == 1:
+        caption = f"{subject}, by {spaced(numeric[0])}. Bands are the intervals."
+        return [Plate(name, caption, partial(curves, estimates, numeric[0]))]
+    parts = list(estimates.split(numeric[:2]))
+    caption = f"{subject}, by {spaced(numeric[0])} and {spaced(numeric[1])}"
+    return [
+        Plate(
+            numbered(name, number, len(parts)),
+            f"{caption}{setting and ', at '}{setting}. The table gives the intervals.",
+            partial(heat_maps, part, setting),
+        )
+        for number, (setting, part) in enumerate(parts)
+    ]
+
+
+def numbered(name: str, number: int, count: int) -> str:
+    """Return the file name of one figure in a series. Settings are anyone's text, so stay out."""
+    return name if count == 1 else f"{name}-{number + 1:0{len(str(count))}}"
+
+
+def bars(estimates: Estimates) -> Figure:
+    """Draw a bar for each answer of a single setting."""
+    names = [style.label(heading, 32) for heading in estimates.headings]
+    figure = style.new_figure(6.0, 0.7 + _height(names))
+    ax = style.plain_axes(figure.add_subplot())
+    colours = [style.colour(column) for column in range(len(names))]
+    _bars(ax, estimates.probability[0], estimates.low[0], estimates.high[0], colours)
+    ax.set_yticks(range(len(names)), names, fontsize=10)
+    return figure
+
+
+def compared(estimates: Estimates) -> Figure:
+    """Draw a panel for each answer, with a bar for each setting."""
+    settings = estimates.settings.itertuples(index=False, name=None)
+    names = [style.label(", ".join(map(shown, values)), 30) for values in settings]
+    figure, stacks = style.panels(len(estimates.answers), [_height(names)], margin=2.5)
+    for column, (ax,) in enumerate(stacks):
+        values = (estimates.probability, estimates.low, estimates.high)
+        shares, low, high = (value[:, column] for value in values)
+        _bars(ax, shares, low, high, [style.colour(column)])
+        ax.set_xticks([0, 0.5, 1], ["0", "0.5", "1"])
+        ax.set_yticks(range(len(names)), names if style.starts_row(column) else [], fontsize=10)
+        style.heading(ax, estimates.headings[column])
+    return figure
+
+
+def curves(estimates: Estimates, along: str) -> Figure:
+    """Draw a curve for each answer, and a panel for each value of the other settings."""
+    parts = list(estimates.split([along]))
+    columns = len(parts) if len(parts) <= 3 else 2 if len(parts) == 4 else 3
+    rows = math.ceil(len(parts) / columns)
+    names = [style.label(heading, 24) for heading in estimates.headings]
+    figure = style.new_figure(
+        min(style.FULL_WIDTH, 3.0 + 4.0 * columns), max(0.4 + 3.1 * rows, 0.7 * _height(names))
+    )
+    for number, (setting, part) in enumerate(parts):
+        ax = style.plain_axes(figure.add_subplot(rows, columns, number + 1))
+        part = part.take(np.argsort(part.settings[along].to_numpy()))
+        x = part.settings[along].to_numpy()
+        for column in range(len(names)):
+            colour, marker = style.colour(column), style.marker(column)
+            band = part.low[:, column], part.high[:, column]
+            ax.fill_between(x, *band, color=colour, alpha=0.2, linewidth=0)
+            every = math.ceil(len(x) / 25)
+            ax.plot(x, part.probability[:, column], c=colour, marker=marker, ms=4, markevery=every)
+        if x[0] > 0 and x[-1] >= 100 * x[0] and np.median(x) < x[-1] / 5:
+            ax.set_xscale("log")
+        elif x.dtype.kind in "iu":
+            ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+        ax.set(xlabel=_axis(along), ylim=(-0.02, 1.02))
+        ax.set_ylabel("" if number % columns else "Probability")
+        ax.set_title(style.label(setting, 36), fontsize=10)
+        ax.grid(axis="y", color=style.FAINT, linewidth=0.5)
+    figure.legend(figure.axes[0].lines, names, loc="outside right center", frameon=False)
+    return figure
+
+
+def heat_maps(estimates: Estimates, title: str) -> Figure:
+    """Draw a heat map for each answer over two numeric settings, a cell for each value tried."""
+    across, up = estimates.settings
+    xs, columns = np.unique(estimates.settings[across], return_inverse=True)
+    ys, rows = np.unique(estimates.settings[up], return_inverse=True)
+    grid = np.empty((len(ys), len(xs), len(estimates.answers)))
+    grid[rows, columns] = estimates.probability
+    figure, stacks = style.panels(len(estimates.answers), [2.0], title)
+    for column, (ax,) in enumerate(stacks):
+        style.heat_map(ax, grid[..., column])
+        ax.invert_yaxis()
+        for axis, values, most in ((ax.xaxis, xs, 4), (ax.yaxis, ys, 8)):
+            ticks = range(0, len(values), math.ceil(len(values) / most))
+            axis.set_ticks(ticks, [shown(float(f"{values[tick]:.4g}")) for tick in ticks])
+        ax.set(xlabel=_axis(across), ylabel=_axis(up) if style.starts_row(column) else "")
+        ax.tick_params(labelleft=style.starts_row(column))
+        style.heading(ax, estimates.headings[column])
+    style.probability_bar(figure, figure.axes)
+    return figure
+
+
+def _bars(
+    ax: Axes, shares: np.ndarray, low: np.ndarray, high: np.ndarray, colours: list[str]
+) -> None:
+    places = np.arange(len(shares))
+    ax.barh(places, shares, height=0.68, color=colours)
+    whiskers = np.abs([shares - low, high - shares])
+    ax.errorbar(shares, places, xerr=whiskers, fmt="none", ecolor=style.INK, lw=1, capsize=2.5)
+    for place in places[~np.isnan(shares)]:
+        ax.annotate(
+            percent(shares[place]),
+            (high[place], place),
+            xytext=(4, 0),
+            textcoords="offset points",
+            va="center_baseline",
+            fontsize=9,
+        )
+    ax.set(xlim=(0, 1.005), ylim=(len(shares) - 0.45, -0.55), xlabel="Probability")
+    ax.tick_params(axis="y", length=0)
+
+
+def _height(names: list[str]) -> float:
+    return len(names) * (0.2 + 0.16 * max(name.count("\n") + 1 for name in names))
+
+
+def _axis(name: str) -> str:
+    return style.label(capital(spaced(name)), 28)

@@ -1,0 +1,106 @@
+"""Probabilities by setting and answer: the one shape that words, tables and charts are made of."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """Probabilities and their intervals, with a row for each setting and a column for each answer.
+
+    Attributes
+    ----------
+    settings
+        A column for each thing that varies. With none, there is one row.
+    answers
+        The outcomes or questions, as a reader sees them.
+    outcomes
+        Whether the answers are outcomes, and not users' questions.
+    """
+
+    settings: pd.DataFrame
+    answers: Sequence[str]
+    outcomes: bool
+    probability: NDArray[np.float64]
+    low: NDArray[np.float64]
+    high: NDArray[np.float64]
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame) -> Self:
+        """Read a table from `tidy` or `pooled`, whose last level is the outcome or question."""
+        index = frame.index.to_frame(index=False)
+        labels = index.iloc[:, -1].unique()
+        outcomes = index.columns[-1] == "outcome"
+        return cls(
+            index.iloc[:: len(labels), :-1].reset_index(drop=True),
+            [spaced(label) if outcomes else str(label) for label in labels],
+            outcomes,
+            *(frame[name].to_numpy().reshape(-1, len(labels)) for name in _VALUES),
+        )
+
+    def __len__(self) -> int:
+        return len(self.probability)
+
+    @property
+    def exclusive(self) -> bool:
+        """Whether exactly one of the answers happens in each trial, so that they can be ranked."""
+        totals = self.probability.sum(axis=1)
+        return self.outcomes and len(self.answers) > 1 and np.allclose(totals[totals > 0], 1)
+
+    @property
+    def headings(self) -> list[str]:
+        """The answers as titles. A user's question keeps its own capitals."""
+        return [capital(answer) if self.outcomes else answer for answer in self.answers]
+
+    @property
+    def numeric(self) -> list[str]:
+        """The settings that can be the axis of a chart."""
+        numbers = self.settings.select_dtypes("number")
+        return [name for name in numbers if numbers[name].nunique() > 1]
+
+    def leaders(self, row: int) -> list[int]:
+        """Return the likeliest answer, then any others whose intervals overlap with its own."""
+        ranked = np.argsort(-self.probability[row], kind="stable")
+        return [int(i) for i in ranked if self.high[row, i] >= self.low[row, ranked[0]]]
+
+    def setting(self, row: int) -> str:
+        """Return a row's setting in words, such as "radius = 0.3"."""
+        return ", ".join(
+            f"{spaced(name)} = {shown(values.iloc[row])}" for name, values in self.settings.items()
+        )
+
+    def take(self, rows: Sequence[int] | NDArray[np.intp]) -> Self:
+        """Return only these rows."""
+        values = {name: getattr(self, name)[rows] for name in _VALUES}
+        return replace(self, settings=self.settings.iloc[rows].reset_index(drop=True), **values)
+
+    def split(self, keep: Sequence[str]) -> Iterator[tuple[str, Self]]:
+        """Yield the parts in which only the settings to `keep` vary, each with its description."""
+        rest = replace(self, settings=self.settings.drop(columns=keep))
+        kept = replace(self, settings=self.settings[list(keep)])
+        names = np.array([rest.setting(row) for row in range(len(self))])
+        for name in dict.fromkeys(names.tolist()):
+            yield name, kept.take(np.flatnonzero(names == name))
+
+
+_VALUES = ("probability", "low", "high")
+
+
+def spaced(name: object) -> str:
+    """Return an identifier as words."""
+    return str(name).replace("_", " ")
+
+
+def capital(text: str) -> str:
+    """Return `text` with a capital first letter, and the rest as it was."""
+    return text[:1].upper() + text[1:]
+
+
+def shown(value: object) -> str:
+    """Return the value of a setting as a reader sees it."""
+    return f"{value:.6g}" if isinstance(value, float | np.floating) else str(value)

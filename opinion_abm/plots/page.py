@@ -1,0 +1,58 @@
+"""The HTML page, and the figures that go into it."""
+
+import base64
+import io
+from dataclasses import dataclass
+from typing import Any
+
+import jinja2
+import matplotlib
+
+from .contents import Plate
+from .folder import Folder
+
+DOTS_PER_INCH = 220
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader(__package__),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A figure as a page shows it. `files` are its copies in the folder, by format."""
+
+    caption: str
+    base64: str
+    inches: float
+    files: dict[str, str]
+
+
+def picture(plate: Plate, folder: Folder | None = None) -> Picture:
+    """Draw a plate for the page and, given a folder, save it there as PNG and PDF."""
+    figure = plate.draw()
+    # Laying out is most of the cost, and savefig would otherwise redo it for each format.
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+    figure.set_layout_engine(None)
+    png, pdf = io.BytesIO(), io.BytesIO()
+    figure.savefig(png, format="png", dpi=DOTS_PER_INCH)
+    files = {}
+    if folder:
+        # Publishers refuse matplotlib's default Type 3 fonts, and only a setting changes them.
+        with matplotlib.rc_context({"pdf.fonttype": 42}):
+            figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+        for suffix, data in (("png", png), ("pdf", pdf)):
+            files[suffix] = f"figures/{plate.name}.{suffix}"
+            folder.write(files[suffix], data.getvalue())
+    encoded = base64.b64encode(png.getvalue()).decode()
+    return Picture(plate.caption, encoded, figure.get_figwidth(), files)
+
+
+def render(template: str, **values: Any) -> bytes:
+    """Return a page. Every value is escaped, so users' text stays text."""
+    return _TEMPLATES.get_template(template).render(values).encode()

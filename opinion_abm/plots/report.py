@@ -1,0 +1,156 @@
+"""Figures and reports, for every kind of result."""
+
+from collections.abc import Callable, Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import xarray as xr
+from matplotlib.figure import Figure
+
+from ..errors import InputError, unknown
+from ..studies.results import as_dataset
+from . import likelihood, qol, transitions, wording
+from .charts import charts
+from .contents import Contents
+from .estimates import Estimates, capital, shown, spaced
+from .folder import refreshed
+from .page import picture, render
+
+#: What to say and show about each kind of result. A new kind needs its module and a line here.
+KINDS: dict[str, Callable[[xr.Dataset], Contents]] = {
+    "likelihood": likelihood.contents,
+    "qol": qol.contents,
+    "transitions": transitions.contents,
+}
+
+
+def figures(result: xr.Dataset | pd.DataFrame) -> dict[str, Figure]:
+    """Return the figures of a result's report, by name, to restyle or save.
+
+    Parameters
+    ----------
+    result : xarray.Dataset or pandas.DataFrame
+        What a `Study` or `load` returned.
+    """
+    return {plate.name: plate.draw() for plate in _contents(as_dataset(result)).plates}
+
+
+def report(result: xr.Dataset | pd.DataFrame, folder: str | PathLike[str]) -> Path:
+    """Write a result's report, figures and tidy CSV files, and return the report's path.
+
+    Parameters
+    ----------
+    result : xarray.Dataset or pandas.DataFrame
+        What a `Study` or `load` returned.
+    folder : path
+        Where to put ``report.html``, the CSV files and ``figures/``. The files of an earlier
+        report there are replaced or removed, and all others are left alone.
+    """
+    result = as_dataset(result)
+    contents = _contents(result)
+    with refreshed(Path(folder)) as files:
+        page = render(
+            "report.html",
+            about=_about(result),
+            contents=contents,
+            sheets=[files.write_csv(name, frame) for name, frame in contents.sheets().items()],
+            pictures=[picture(plate, files) for plate in contents.plates],
+        )
+        return files.write("report.html", page)
+
+
+def overview(results: Mapping[str, xr.Dataset | pd.DataFrame], folder: str | PathLike[str]) -> Path:
+    """Write one report that compares several results, and return its path.
+
+    Parameters
+    ----------
+    results : mapping
+        Each result, under the name of the subfolder of `folder` that holds its own report.
+    folder : path
+        Where to put ``report.html``.
+    """
+    if not results:
+        raise InputError("results is empty; give each result under the name of its subfolder.")
+    datasets = {name: as_dataset(result) for name, result in results.items()}
+    abouts = {name: _about(result) for name, result in datasets.items()}
+    contents = {name: _contents(result) for name, result in datasets.items()}
+    labels = _labels(datasets)
+    together = _side_by_side({labels[name]: contents[name].summary for name in datasets})
+    subject = "Each result's overall probabilities"
+    with refreshed(Path(folder)) as files:
+        page = render(
+            "overview.html",
+            title=f"{wording.counted(len(results), 'result')} side by side",
+            headline=wording.comparison(together),
+            together=together,
+            table=wording.table(together, f"{subject}."),
+            pictures=[picture(plate, files) for plate in charts(together, "overview", subject)],
+            parts=[
+                (name, labels[name], abouts[name], part, picture(part.plates[0]))
+                for name, part in contents.items()
+            ],
+            notes=dict.fromkeys(note for part in contents.values() for note in part.notes),
+        )
+        return files.write("report.html", page)
+
+
+def _contents(result: xr.Dataset) -> Contents:
+    if result.attrs["kind"] not in KINDS:
+        raise unknown("kind of result", result.attrs["kind"], KINDS)
+    return KINDS[result.attrs["kind"]](result)
+
+
+def _about(result: xr.Dataset) -> dict[str, object]:
+    """Return what a page says about where a result came from."""
+    # A selection such as sel(steps=50) leaves its setting behind as a coordinate with no axis.
+    fixed = {str(name): value.item() for name, value in result.coords.items() if not value.ndim}
+    attrs: dict[str, Any] = result.attrs | {"trials": int(result["trials"])} | fixed
+    scale = [
+        wording.counted(attrs[f"{noun}s"], noun)
+        for noun in ("agent", "step", "trial")
+        if f"{noun}s" in attrs
+    ]
+    names = ("agent_type", "agents", "network", "inputs", "steps", "trials", *fixed)
+    names += ("seed", "engine", "versions", "identity")
+    return {
+        "title": attrs.get("title") or f"What becomes of {attrs['agent_type']} agents?",
+        "description": attrs.get("description", ""),
+        "scale": ", ".join([attrs["agent_type"], *scale]),
+        "confidence": f"{100 * attrs['confidence']:.6g}%",
+        "facts": {capital(spaced(name)): shown(attrs[name]) for name in names if name in attrs},
+        "scenario": attrs.get("scenario", ""),
+    }
+
+
+def _labels(results: Mapping[str, xr.Dataset]) -> dict[str, str]:
+    """Return the shortest way to tell the results apart: agent type, title or else subfolder."""
+    for attr in ("agent_type", "title"):
+        labels = {name: result.attrs.get(attr, "") for name, result in results.items()}
+        if all(labels.values()) and len(set(labels.values())) == len(labels):
+            return labels
+    return {name: name for name in results}
+
+
+def _side_by_side(parts: Mapping[str, Estimates]) -> Estimates:
+    """Stack estimates, with NaN for an answer that one of them does not have."""
+    names = [
+        f"{name} ({part.setting(row)})" if part.setting(row) else name
+        for name, part in parts.items()
+        for row in range(len(part))
+    ]
+    probability, low, high = (
+        pd.concat(
+            pd.DataFrame(getattr(part, name), columns=part.answers) for part in parts.values()
+        )
+        for name in ("probability", "low", "high")
+    )
+    return Estimates(
+        pd.DataFrame({"result": names}),
+        list(probability.columns),
+        all(part.outcomes for part in parts.values()),
+        probability.to_numpy(),
+        low.to_numpy(),
+        high.to_numpy(),
+    )

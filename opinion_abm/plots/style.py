@@ -1,0 +1,103 @@
+"""The look that all figures share. Nothing here touches matplotlib's global settings."""
+
+import math
+import textwrap
+from collections.abc import Sequence
+
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import LinearSegmentedColormap, Normalize
+from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
+from numpy.typing import ArrayLike
+
+#: The paper's scale: light blue at 0, purple at 0.5 and orange at 1.
+PROBABILITY = LinearSegmentedColormap.from_list("probability", ["#bfe1f7", "#5e2a8a", "#fb9a1e"])
+INK, FAINT = "#222222", "#d5d5d5"
+
+#: Panels in a row, and the width in inches of a figure that has that many.
+MOST_COLUMNS, FULL_WIDTH = 5, 11.0
+
+# Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
+_COLOURS = ("#0072b2", "#56b4e9", "#d55e00", "#009e73", "#e69f00", "#cc79a7", "#555555")
+_MARKERS = "osD^vPX*"
+
+
+def colour(number: int) -> str:
+    """Return the colour of an answer, by its position."""
+    return _COLOURS[number % len(_COLOURS)]
+
+
+def marker(number: int) -> str:
+    """Return the marker of an answer, which tells curves apart in black and white."""
+    return _MARKERS[number % len(_MARKERS)]
+
+
+def label(text: str, width: int = 60) -> str:
+    """Return anyone's text wrapped to four lines at most, and safe from being read as maths."""
+    return textwrap.fill(text, width, max_lines=4, placeholder=" …").replace("$", r"\$")
+
+
+def new_figure(width: float, height: float, title: str = "") -> Figure:
+    """Return an empty figure of this size in inches, taller by its title if it has one."""
+    title = label(title, int(width * 11))
+    layout = ConstrainedLayoutEngine(w_pad=0.06, h_pad=0.06)
+    figure = Figure((width, height + 0.25 * len(title.splitlines())), layout=layout)
+    if title:
+        figure.suptitle(title, fontsize=11)
+    return figure
+
+
+def panels(
+    count: int, heights: Sequence[float], title: str = "", margin: float = 1.25
+) -> tuple[Figure, list[list[Axes]]]:
+    """Return a figure and `count` stacks of axes, side by side and wrapping onto further rows.
+
+    `heights` are those of the axes in a stack, and `margin` is the width left for labels and a
+    colour bar, both in inches.
+    """
+    columns, rows = min(count, MOST_COLUMNS), math.ceil(count / MOST_COLUMNS)
+    width = min(FULL_WIDTH, margin + 2.6 * columns)
+    figure = new_figure(width, sum(heights) * rows + 0.3 * len(heights) * rows + 0.4, title)
+    grid = figure.add_gridspec(rows * len(heights), columns, height_ratios=[*heights] * rows)
+    stacks = []
+    for number in range(count):
+        row, column = divmod(number, columns)
+        cells = [grid[row * len(heights) + level, column] for level in range(len(heights))]
+        stacks.append([plain_axes(figure.add_subplot(cell)) for cell in cells])
+    return figure, stacks
+
+
+def starts_row(number: int) -> bool:
+    """Return whether a stack from `panels` is at the left edge, and so carries the labels."""
+    return number % MOST_COLUMNS == 0
+
+
+def plain_axes(ax: Axes) -> Axes:
+    """Return `ax` with small tick labels, and no frame at the top and right."""
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.tick_params(labelsize=9, length=3)
+    return ax
+
+
+def heading(ax: Axes, text: str) -> None:
+    """Title a narrow panel."""
+    # A fixed height spares matplotlib from measuring the whole panel at every drawing.
+    ax.set_title(label(text, 22), fontsize=11, y=1.0)
+
+
+def heat_map(ax: Axes, shares: ArrayLike) -> None:
+    """Fill `ax` with a cell for each probability, the first row at the top."""
+    # Without interpolation a PDF holds one pixel a cell, which stays sharp at any zoom.
+    ax.imshow(shares, PROBABILITY, vmin=0, vmax=1, aspect="auto", interpolation="none")
+    ax.spines[:].set_visible(False)
+
+
+def probability_bar(figure: Figure, axes: Sequence[Axes], text: str = "Probability") -> None:
+    """Add the colour bar of `PROBABILITY` beside `axes`."""
+    scale = ScalarMappable(Normalize(0, 1), PROBABILITY)
+    rows = len({ax.get_position().y0 for ax in axes})
+    bar = figure.colorbar(
+        scale, ax=axes, label=text, ticks=[0, 0.5, 1], pad=0.015, aspect=16 * rows
+    )
+    bar.ax.tick_params(labelsize=9)
