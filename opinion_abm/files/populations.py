@@ -1,0 +1,122 @@
+"""A table of agents, whose columns are first opinions and traits."""
+
+import importlib
+import pkgutil
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+from typing import Any, Self
+
+import pandas as pd
+
+from ..errors import InputError, unknown
+from .tables import Table, plain
+
+_USUAL_IDS = ("id", "node", "agent", "name", "label")
+_SUMMARIES = {"total", "totals", "grandtotal", "sum", "mean", "average"}
+
+
+@dataclass(frozen=True, eq=False)
+class People:
+    """A table with a row for each agent, and the agents' labels if a column holds them."""
+
+    table: Table
+    labels: list[Any] | None
+
+    @classmethod
+    def from_table(cls, table: Table, id_column: str | None, columns: Collection[str]) -> Self:
+        """Find the header by `id_column` or the `columns` that are expected, and read the ids."""
+        ids = _USUAL_IDS if id_column is None else (id_column,)
+        # A title such as "Name: my survey" holds fewer of the expected names than the header does.
+        header = table.row_naming(*([first, other] for first in ids for other in columns))
+        header = header or table.row_naming(*([name] for name in (*columns, *ids)))
+        table = table.below(header or table.first_full_row())
+        if plain(table.cells.iat[-1, 0]).rstrip(":") in _SUMMARIES:
+            raise table.error(table.cells.index[-1], "this sums up the others; delete the row.")
+        found = [name for name in ids if id_column is not None or table.find(name) is not None]
+        if not found:
+            return cls(table, None)
+        labels = table.labels(table.column(found[0]))
+        again = labels[labels.duplicated()]
+        if len(again):
+            first = labels.index[labels == again.iloc[0]][0]
+            raise InputError(
+                f"{table.name}, rows {first} and {again.index[0]}: both are {again.iloc[0]!r};"
+                " give each agent one row, or name another column as id."
+            )
+        return cls(table, labels.tolist())
+
+    def nodes(self) -> list[Any]:
+        """Return the labels by which the agents are matched to a network that has its own."""
+        if self.labels is None:
+            raise InputError(
+                f"{self.table.name} has no column of ids to match with the network. Call it id, or"
+                f" name it with id= in [population]. It has: {self._headings()}."
+            )
+        return self.labels
+
+    def numbered(self) -> Self:
+        """Label the rows 0, 1, 2, ... as a generated network's nodes are, unless their ids are."""
+        numbers = range(len(self.table.cells))
+        return self if set(self.labels or ()) == set(numbers) else replace(self, labels=[*numbers])
+
+    def values(self, trait: Any, column: str, between: tuple[float, float] | None) -> pd.Series:
+        """Return a column by node, as values of `trait`, mapped onto its range from `between`."""
+        found = self.table.column(column)
+        values = self.table.numbers(found)
+        if between is not None:
+            start, end = between
+            low, high = sorted(between)
+            self.table.require(found, values.between(low, high), f"from {low:g} to {high:g}")
+            # One division, last, puts an answer that lies on a bin's edge exactly on it.
+            values = (trait.low * (end - values) + trait.high * (values - start)) / (end - start)
+            values = values.clip(trait.low, trait.high)
+        self.table.require(found, trait.allows(values.to_numpy()), trait.allowed)
+        return pd.Series(values.to_numpy(), pd.Index(self.nodes(), dtype=object))
+
+    def inputs(self, open_inputs: Mapping[str, Any], used: Collection[str]) -> dict[str, pd.Series]:
+        """Return those of the `open_inputs` that have a column of their own name.
+
+        A column that seems meant for one, and is not among those `used` already, is refused.
+        """
+        table = self.table
+        given = {
+            name: self.values(trait, name, None)
+            for name, trait in open_inputs.items()
+            if table.find(name) is not None
+        }
+        spare = {
+            plain(column): column
+            for column in table.cells.columns
+            if plain(column) not in map(plain, (*given, *used, *_USUAL_IDS))
+        }
+        for name in open_inputs.keys() - given.keys():
+            near = get_close_matches(plain(name), spare, n=1, cutoff=0.8)
+            near += [heading for heading in spare if plain(name) in heading]
+            if near:
+                column = spare[near[0]]
+                raise InputError(
+                    f"{table.name} has a column {column!r} but none called {name}. Write"
+                    f' {name} = "{column}" to use it, or give {name} a value of its own.'
+                )
+        if open_inputs and not (given or used) and any(map(table.is_numeric, spare.values())):
+            raise InputError(
+                f"{table.name}: none of its columns ({self._headings()}) is used. Call one"
+                f' {" or ".join(open_inputs)}, or name it, as in opinion = "my column".'
+            )
+        return given
+
+    def _headings(self) -> str:
+        return ", ".join(map(str, self.table.cells.columns[:30]))
+
+
+def dataset(name: str) -> Table:
+    """Return one of the data sets that come with statsmodels, its header in row 1."""
+    datasets = importlib.import_module("statsmodels.datasets")
+    known = [found.name for found in pkgutil.iter_modules(datasets.__path__)]
+    known = [found for found in known if hasattr(getattr(datasets, found, None), "load_pandas")]
+    if name not in known:
+        raise unknown("dataset", name, known)
+    data = getattr(datasets, name).load_pandas().data
+    rows = [data.columns, *data.itertuples(index=False)]
+    return Table.from_rows(name, {at: [*map(str, row)] for at, row in enumerate(rows, 1)})

@@ -1,0 +1,209 @@
+"""The one reader of users' tables, which keeps each row's number for messages."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from itertools import zip_longest
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError, unknown
+from .rows import Rows, read_rows
+
+_HEADER_WITHIN = 30
+_WHOLE = re.compile(r"(-?[1-9][0-9]*|0)(?:[.,]00?)?")
+_EXPONENT = re.compile(r"[0-9](\.[0-9]+)?[eE]\+[0-9]{1,2}")
+_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+_MARKS = str.maketrans("−－,．", "--..")
+# Spreadsheets show, and save, numbers from this size on with their last digits cut off.
+_SHORTENED_FROM = 1e11
+
+
+def plain(name: object) -> str:
+    """Return a column's name without what people vary: letter case, spaces and underscores."""
+    return re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", str(name)).casefold())
+
+
+def as_label(cell: str) -> int | str:
+    """Return the node that a cell names. ``7`` and ``7.0`` are the int 7; ``007`` stays text."""
+    if whole := _WHOLE.fullmatch(cell):
+        return int(whole[1])
+    if _EXPONENT.fullmatch(cell):
+        value = Decimal(cell)
+        if value < _SHORTENED_FROM and value == int(value):
+            return int(value)
+    return cell
+
+
+def as_number(cell: str) -> float:
+    """Return the number in a cell, with either decimal mark, or NaN if it holds none."""
+    try:
+        return float(cell.translate(_MARKS))
+    except ValueError:
+        return math.nan
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Cells of text, by row number and by column name, or by column number without a header."""
+
+    name: str
+    cells: pd.DataFrame
+
+    @classmethod
+    def from_rows(cls, name: str, rows: Rows) -> Self:
+        """Tidy the cells' spaces and accents, and drop empty rows and columns."""
+        columns = enumerate(zip_longest(*rows.values(), fillvalue=""), 1)
+        cells = pd.DataFrame(dict(columns), list(rows), dtype=object).apply(_each, args=(_tidy,))
+        filled = cells != ""
+        if not filled.to_numpy().any():
+            raise InputError(f"{name} is empty; it needs at least one row.")
+        return cls(name, cells.loc[filled.any(axis=1).to_numpy(), filled.any().to_numpy()])
+
+    def error(self, row: int, problem: str) -> InputError:
+        """Return an error that names the file and the row."""
+        return InputError(f"{self.name}, row {row}: {problem}")
+
+    def require(self, column: Any, allowed: Any, must_be: str) -> None:
+        """Refuse the first cell of `column` that is not `allowed` (a truth value for each row)."""
+        wrong = self.cells[column][~np.asarray(allowed, dtype=bool)]
+        if len(wrong):
+            heading = column if isinstance(column, str) else f"column {column}"
+            cell = wrong.iloc[0]
+            shown = cell if math.isfinite(as_number(cell)) else repr(cell) if cell else "empty"
+            more = f" {len(wrong)} rows have this fault." if len(wrong) > 1 else ""
+            raise self.error(wrong.index[0], f"{heading} is {shown}; it must be {must_be}.{more}")
+
+    def row_naming(self, *headers: Iterable[str]) -> int | None:
+        """Return the first row near the top that holds every name of one of the `headers`."""
+        wanted = [{plain(name) for name in header} for header in headers]
+        for row, *cells in self.cells.head(_HEADER_WITHIN).itertuples():
+            if any(names <= {plain(cell) for cell in cells} for names in wanted):
+                return row
+        return None
+
+    def first_full_row(self) -> int:
+        """Return the first row that is as wide as most, and so is no title."""
+        widths = (self.cells != "").sum(axis=1)
+        return int(widths.index[widths >= widths.mode().min()][0])
+
+    def below(self, header: int) -> Self:
+        """Return the rows below `header`, with the column names that it holds."""
+        names, above = self.cells.loc[header], self.cells.loc[: header - 1]
+        if header - 1 in above.index and (above.iloc[-1] != "").sum() >= (names != "").sum() > 1:
+            raise self.error(
+                header - 1,
+                f"this looks like data, but stands above the header in row {header}."
+                " Move it below, or, if it is a title, put an empty row after it.",
+            )
+        body = self.cells.loc[header + 1 :]
+        if body.empty:
+            raise InputError(f"{self.name} has a header and no rows below it.")
+        again = body.index[(body == names).all(axis=1)]
+        if len(again):
+            raise self.error(again[0], "the header stands here a second time; delete this row.")
+        last_named = names.index[names != ""][-1]
+        beyond = body.index[(body.loc[:, last_named + 1 :] != "").any(axis=1)]
+        if len(beyond):
+            raise self.error(
+                beyond[0],
+                "there are more cells than the header has names. Name every column, and put"
+                " quotation marks round any cell that holds the separator, as 0,5 may.",
+            )
+        # Columns with no name keep their number.
+        columns = pd.Index([name or number for number, name in names.items()], dtype=object)
+        used = (names != "") | (body != "").any()
+        return replace(self, cells=body.set_axis(columns, axis=1).loc[:, used.to_numpy()])
+
+    def find(self, name: str | int) -> Any:
+        """Return the column of that name, however it is spelt, or of that number; else None."""
+        columns = list(self.cells.columns)
+        found = [column for column in columns if plain(column) == plain(name)]
+        if len(found) > 1:
+            raise InputError(f"{self.name} has {len(found)} columns called {name!r}; rename one.")
+        if not found and isinstance(name, int) and 1 <= name <= len(columns):
+            return columns[name - 1]
+        return found[0] if found else None
+
+    def column(self, name: str | int) -> Any:
+        """Return what `find` does, refusing a column that is not there."""
+        found = self.find(name)
+        if found is None:
+            raise InputError(f"{self.name}: {unknown('column', name, self.cells.columns)}")
+        return found
+
+    def is_numeric(self, column: Any) -> bool:
+        """Say whether most of a column's filled cells are numbers."""
+        cells = self.cells[column]
+        return bool(_each(cells[cells != ""], as_number).notna().mean() > 0.5)
+
+    def numbers(self, column: Any) -> pd.Series:
+        """Return a column as finite numbers."""
+        cells = self.cells[column]
+        values = _each(cells, as_number).astype(float)
+        self.require(column, np.isfinite(values), "a number")
+        # 1,234 has two readings, unless the rest of the column shows which mark is the decimal one.
+        distinct = cells.unique()
+        doubtful = {cell for cell in distinct if _THOUSANDS.fullmatch(cell)}
+        commas = any("," in cell for cell in distinct if cell not in doubtful)
+        unclear = [cell for cell in doubtful if ("." if commas else ",") in cell]
+        self.require(
+            column,
+            ~cells.isin(unclear),
+            "written with no mark for thousands, and with the column's one decimal mark",
+        )
+        return values
+
+    def labels(self, column: Any) -> pd.Series:
+        """Return a column as node labels."""
+        cells = self.cells[column]
+        self.require(column, cells != "", "a node's id")
+        shortened = [
+            cell
+            for cell in cells.unique()
+            if _EXPONENT.fullmatch(cell) and float(cell) >= _SHORTENED_FROM
+        ]
+        self.require(
+            column, ~cells.isin(shortened), "an id in full: have the spreadsheet keep ids as text"
+        )
+        return _each(cells, as_label)
+
+
+def read_table(
+    path: str | Path,
+    *,
+    sheet: str | None = None,
+    separator: str | None = None,
+    encoding: str = "utf-8-sig",
+) -> Table:
+    """Read every row of a text table or a workbook; `Table.below` then takes off the header.
+
+    Parameters
+    ----------
+    path
+        An ``.xlsx`` workbook, or text separated by commas, semicolons, tabs, bars or spaces.
+    sheet
+        Which sheet to read, where several hold a table.
+    separator
+        The character between cells. By default it is found from the file.
+    encoding
+        The text's encoding. By default UTF-8, with or without a byte-order mark.
+    """
+    path = Path(path)
+    return Table.from_rows(path.name, read_rows(path, sheet, separator, encoding))
+
+
+def _tidy(cell: str) -> str:
+    return unicodedata.normalize("NFC", " ".join(cell.split()))
+
+
+def _each(cells: pd.Series, convert: Callable[[str], object]) -> pd.Series:
+    """Convert each distinct cell once, leaving pandas no chance to change the results' types."""
+    converted = {cell: convert(cell) for cell in set(cells.tolist())}
+    return pd.Series([converted[cell] for cell in cells.tolist()], cells.index, dtype=object)
