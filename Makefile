@@ -1,0 +1,40 @@
+# Another Python or environment: make test PYTHON=python3.13 VENV=.venv-3.13
+VENV ?= .venv
+PYTHON ?= $(shell for python in python3 python3.11 python3.12 python3.13 python; do \
+	$$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null \
+	&& echo $$python && break; done)
+
+BIN := $(VENV)/bin
+PAPER := qol-friedkin-johnsen qol-bounded-confidence qol-classification-based qol-beba
+
+.PHONY: demo install test lint benchmark
+
+demo: $(VENV)/installed
+	"$(BIN)/opinion-abm" run $(PAPER) --set resolution=6 --trials 500 --out results/demo
+
+install: $(VENV)/installed
+
+test: $(VENV)/installed-dev
+	"$(BIN)/python" -m pytest
+
+lint: $(VENV)/installed-dev
+	"$(BIN)/ruff" check .
+	"$(BIN)/ruff" format --check .
+	"$(BIN)/mypy"
+	"$(BIN)/lint-imports"
+
+benchmark: $(VENV)/installed
+	"$(BIN)/python" benchmarks/run.py
+
+# pip is made last, so a failed attempt is not mistaken for an environment.
+$(BIN)/pip:
+	$(if $(PYTHON),,$(error Python 3.11 or later is needed; name it with PYTHON=))
+	"$(PYTHON)" -m venv "$(VENV)"
+
+$(VENV)/installed: pyproject.toml | $(BIN)/pip
+	"$(BIN)/python" -m pip install --disable-pip-version-check --editable .
+	touch "$@"
+
+$(VENV)/installed-dev: pyproject.toml | $(BIN)/pip
+	"$(BIN)/python" -m pip install --disable-pip-version-check --editable ".[dev]"
+	touch "$(VENV)/installed" "$@"
