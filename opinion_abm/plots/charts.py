@@ -54,7 +54,11 @@ def bars(estimates: Estimates) -> Figure:
 def compared(estimates: Estimates) -> Figure:
     """Draw a panel for each answer, with a bar for each setting."""
     settings = estimates.settings.itertuples(index=False, name=None)
-    names = [style.label(", ".join(map(shown, values)), 30) for values in settings]
+    # A lone name, such as a network's, explains itself, and a number does not.
+    names = [
+        style.label(first if isinstance(first, str) and not rest else estimates.setting(row), 30)
+        for row, (first, *rest) in enumerate(settings)
+    ]
     figure, stacks = style.panels(len(estimates.answers), [_height(names)], margin=2.5)
     for column, (ax,) in enumerate(stacks):
         values = (estimates.probability, estimates.low, estimates.high)

@@ -20,8 +20,8 @@ def tables(table: xr.Dataset, headings: Sequence[str], title: str) -> Figure:
     """Draw a heat map for each answer, over the histogram of its cells."""
     rows, columns = (np.argsort(_positions(table, axis)) for axis in PLANES)
     successes, trials = table["successes"].values[np.ix_(rows, columns)], int(table["trials"])
-    # With few trials only a few shares are possible, and finer bins would leave false gaps.
-    bins = min(20, trials + 1)
+    # Bins must span equally many possible counts, or a smooth histogram would look like a comb.
+    bins = trials + 1 if trials <= 40 else min(range(25, 9, -1), key=lambda bins: trials % bins)
     edges = np.linspace(0, 1, bins + 1)
     figure, stacks = style.panels(len(headings), [2.2, 0.8], title)
     for number, (above, below) in enumerate(stacks):
