@@ -82,7 +82,7 @@ def overview(results: Mapping[str, xr.Dataset | pd.DataFrame], folder: str | Pat
     with refreshed(Path(folder)) as files:
         page = render(
             "overview.html",
-            title=f"{wording.counted(len(results), 'result')} side by side",
+            title=f"How likely is each outcome? {wording.counted(len(results), 'result')} compared",
             headline=wording.comparison(together),
             together=together,
             table=wording.table(together, f"{subject}."),
