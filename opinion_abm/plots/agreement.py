@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 
 from ..errors import InputError
 from ..measures.agreement import agreement
+from ..measures.outcomes import classify
 from . import style
 
 
@@ -95,4 +96,7 @@ def _points(source: Any, between: tuple[float, float]) -> np.ndarray:
             f"source is {source!r:.60}; it must be an OpinionModel, a set of opinions or "
             "several sets."
         )
+    for one in sets:
+        # agreement() trusts its input, and classify() names any opinion that is out of range.
+        classify(one, between=between)
     return np.array([agreement(one, between) for one in sets]).T
