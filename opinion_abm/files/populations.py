@@ -10,6 +10,7 @@ from typing import Any, Self
 import pandas as pd
 
 from ..errors import InputError, unknown
+from ..sampling.ranges import Range
 from .tables import Table, plain
 
 _USUAL_IDS = ("id", "node", "agent", "name", "label")
@@ -60,21 +61,22 @@ class People:
         numbers = range(len(self.table.cells))
         return self if set(self.labels or ()) == set(numbers) else replace(self, labels=[*numbers])
 
-    def values(self, trait: Any, column: str, between: tuple[float, float] | None) -> pd.Series:
+    def values(self, trait: Range, column: str, between: tuple[float, float] | None) -> pd.Series:
         """Return a column by node, as values of `trait`, mapped onto its range from `between`."""
         found = self.table.column(column)
         values = self.table.numbers(found)
         if between is not None:
-            start, end = between
+            (start, end), (first, last) = between, trait.spanned("between")
             low, high = sorted(between)
             self.table.require(found, values.between(low, high), f"from {low:g} to {high:g}")
             # One division, last, puts an answer that lies on a bin's edge exactly on it.
-            values = (trait.low * (end - values) + trait.high * (values - start)) / (end - start)
-            values = values.clip(trait.low, trait.high)
+            values = (first * (end - values) + last * (values - start)) / (end - start)
         self.table.require(found, trait.allows(values.to_numpy()), trait.allowed)
         return pd.Series(values.to_numpy(), pd.Index(self.nodes(), dtype=object))
 
-    def inputs(self, open_inputs: Mapping[str, Any], used: Collection[str]) -> dict[str, pd.Series]:
+    def inputs(
+        self, open_inputs: Mapping[str, Range], used: Collection[str]
+    ) -> dict[str, pd.Series]:
         """Return those of the `open_inputs` that have a column of their own name.
 
         A column that seems meant for one, and is not among those `used` already, is refused.

@@ -1,0 +1,131 @@
+from pathlib import Path
+
+import networkx as nx
+import pytest
+
+import opinion_abm as oa
+
+TRIBES = Path(__file__).parents[2].parent / "shared/data/beliefs/tribes_signed.csv"
+
+
+class Listener(oa.OpinionAgent):
+    """Reports the weighted mean of what it hears, and so shows its ties."""
+
+    negative_ties = True
+
+    def update(self) -> float:
+        heard = 0.0
+        for other, weight in self.ties:
+            heard += weight * other.opinion
+        return heard
+
+
+def heard(network):
+    """Return each tie's share of its listener's attention, by (speaker, listener)."""
+    model = oa.OpinionModel(Listener, network, opinion=0, engine="python")
+    shares = {}
+    for speaker in model.opinions.index:
+        opinion = {node: float(node == speaker) for node in model.opinions.index}
+        probe = oa.OpinionModel(Listener, network, opinion=opinion, engine="python")
+        probe.step()
+        shares |= {(speaker, node): share for node, share in probe.opinions.items() if share}
+    return shares
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, direction="influences", **options):
+        (tmp_path / "ties.csv").write_text(text, encoding="utf-8")
+        return oa.read_network(tmp_path / "ties.csv", direction=direction, **options)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("source,target,weight\na,c,3\nb,c,-1\n", {}),
+        ("Weight;To;From;year\n1,5;c;a;2020\n-0,5;c;b;2021\n", {}),
+        ("source,target,weight\nc,a,3\nc,b,-1\n", {"direction": "listens"}),
+        ("source,target,weight,sign\na,c,3,+\nb,c,1,negative\na,b,0,+\n", {}),
+        ("who,whom,strength\na,c,3\nb,c,-1\n", {"weight": "strength"}),
+        ("x,heard,by\n3,a,c\n-1,b,c\n", {"source": "heard", "target": "by", "weight": "x"}),
+        ("# From\tTo\na\tc\t3\nb\tc\t-1\n", {"weight": 3}),
+        ("source,target,weight\na,c,2\nb,c,-1\na,c,1\n", {"repeated": "add"}),
+        ("source,target,weight\na,c,3\nb,c,-1\na,c,3\n", {"repeated": "once"}),
+    ],
+)
+def test_weights_signs_and_direction(read, text, options):
+    assert heard(read(text, **options)) == {("a", "c"): 0.75, ("b", "c"): -0.25}
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "ties"),
+    [
+        ("1 2\n3 4\n", {}, {(1, 2), (3, 4)}),
+        ("7,8\n8.0, 7\n", {}, {(7, 8), (8, 7)}),
+        ("NA,b\nb,c\n", {}, {("NA", "b"), ("b", "c")}),
+        ("#a,#b\n#b,#c\n", {}, {("#a", "#b"), ("#b", "#c")}),
+        ("a b,c d\ne f,a b\n", {}, {("a b", "c d"), ("e f", "a b")}),
+        ("a,b\nc,d\n", {"header": False}, {("a", "b"), ("c", "d")}),
+        ("a,b\nc,d\n", {"header": True}, {("c", "d")}),
+        ("u,v\n1,2\n", {}, {(1, 2)}),
+        ("1,2,5\n", {"weight": None}, {(1, 2)}),
+        ("from,to,sign\n1,2,-1\n", {"sign": None}, {(1, 2)}),
+        ("from,to,weight\n1,2,0\n1,2,4\n", {}, {(1, 2)}),
+        ("1,2\n", {"direction": "mutual"}, {(1, 2), (2, 1)}),
+        ("1,2\n2,1\n", {"direction": "mutual", "repeated": "once"}, {(1, 2), (2, 1)}),
+        ("from,to\na,A\n", {"exact_ids": True}, {("a", "A")}),
+    ],
+)
+def test_no_tie_is_lost_and_none_made_up(read, text, options, ties):
+    assert heard(read(text, **options)) == dict.fromkeys(ties, 1)
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        ("1,2\n", {"direction": "influence"}, "Did you mean 'influences'"),
+        ("a,b\nc,d\n", {}, "row 1: a, b could be the columns' names or a tie"),
+        ("1,\n1,2\n2,3\n", {}, "row 1: column 2 is empty"),
+        ("1,2,5\n", {}, "column 3 may hold the ties' weights"),
+        ("1 2 {'weight':4}\n", {}, "column 3 may hold the ties' weights"),
+        ("source,target,strength\n1,2,5\n", {}, "Say weight='strength'"),
+        ("source,target,weight,kind\n1,2,5,negative\n", {}, "Say sign='kind'"),
+        ("source,target,sign\n1,2,5\n", {}, "row 2: sign is 5"),
+        ("source,target,weight,sign\n1,2,-5,1\n", {}, "row 2: sign is 1; it must be negative"),
+        ("source,target,weight\n1,2,1\n2,3,\n", {}, "row 3: weight is empty"),
+        ("source,target,weight\n1,2,1\n", {"weight": "wieght"}, "Did you mean 'weight'"),
+        ("target,weight\n1,2\n", {}, "a column for each end"),
+        ("1,2\n2,3\n\n1,2\n", {}, "rows 1 and 4: the tie from 1 to 2 is repeated"),
+        ("1,2\n2,1\n", {"direction": "mutual"}, "rows 1 and 2: the tie between 1 and 2"),
+        ("1,2,1\n1,2,3\n", {"weight": 3, "repeated": "once"}, "rows 1 and 2: .* two weights"),
+        ("from,to\nab,c\nc,AB\n", {}, "row 3: 'AB' is nearly 'ab' of row 2"),
+        ("1,2\n2,3\n", {"nodes": [1, 2]}, "row 2: node 3 is not among the agents"),
+        ("from,to,sign\n1,2,1\n2,3,-1\n", {"negative_ties": False}, "row 3: sign is -1; .* no neg"),
+    ],
+)
+def test_nothing_is_guessed(read, text, options, message):
+    with pytest.raises(oa.InputError, match=message):
+        read(text, **options)
+
+
+def test_listed_nodes_without_ties_are_isolates(read):
+    model = oa.OpinionModel(Listener, read("1,2\n", nodes=["z", 2, 1]), engine="python")
+    assert model.opinions.index.tolist() == ["z", 2, 1]
+
+
+@pytest.mark.skipif(not TRIBES.exists(), reason="the Gahuku-Gama data are not here")
+def test_a_real_signed_list_runs_as_the_same_graph_does():
+    graph = nx.parse_edgelist(
+        TRIBES.read_text().splitlines()[1:], delimiter=",", data=[("weight", float)]
+    )
+    assert (len(graph), graph.size(), graph.size("weight")) == (16, 58, 0)
+    opinion = {node: at / 8 - 1 for at, node in enumerate(graph)}
+    ends = []
+    for network in (graph, oa.read_network(TRIBES, direction="mutual")):
+        model = oa.OpinionModel(oa.ClassificationBased, network, opinion=opinion, engine="python")
+        model.step()
+        ends.append(model.opinions.to_dict())
+    assert ends[1] == pytest.approx(ends[0])
+    assert ends[1] != pytest.approx(opinion)
