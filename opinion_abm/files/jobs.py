@@ -1,0 +1,202 @@
+"""A scenario made ready to run: its `Study`, its analysis and the identity of its result."""
+
+import hashlib
+import json
+import secrets
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import xarray as xr
+
+from ..errors import InputError, unknown, whole_number
+from ..studies.results import as_dataset
+from ..studies.study import Study
+from .arguments import INPUT_FORMS, NETWORK_FORMS, Arguments, has_own_labels
+from .keywords import checked, keywords_of, within
+from .names import Folder, agent_types, is_agent_type
+from .populations import People, dataset
+from .scenarios import ANALYSES, RUNNERS_OWN, Outline, Scenario
+from .tables import read_table
+
+_WORDS_ONLY = ("title", "description")
+
+
+class _ChecksPassed(Exception):
+    """Ends an analysis at its first report of progress, which comes before any trial."""
+
+
+@dataclass(frozen=True)
+class Job:
+    """A scenario with its seed settled, its files read and its `Study` built."""
+
+    scenario: Scenario
+    study: Study
+    keywords: dict[str, Any]
+    folder: Folder
+    #: The same for two jobs only if their settings, their files and their rule are.
+    identity: str
+
+    @property
+    def title(self) -> str:
+        """The scenario's title, or else its file's name."""
+        return self.scenario.settings.get("title") or self.scenario.path.stem
+
+    def check(self) -> None:
+        """Make the analysis's own checks, and run no trial."""
+
+        def stop(done: int, total: int) -> None:
+            raise _ChecksPassed
+
+        with suppress(_ChecksPassed):
+            self.run(progress=stop)
+
+    def run(
+        self, *, workers: int | None = None, progress: Callable[[int, int], None] | None = None
+    ) -> xr.Dataset:
+        """Run the analysis, and return its result with the scenario among its attrs."""
+        analysis = getattr(self.study, self.scenario.analysis)
+        with within(self.scenario.path.name), self.folder.blamed():
+            result = analysis(**self.keywords, workers=workers, progress=progress)
+        return as_dataset(result).assign_attrs(
+            title=self.title,
+            description=self.scenario.settings.get("description", "").strip(),
+            scenario=self.scenario.text,
+            identity=self.identity,
+        )
+
+
+def prepare(scenario: Scenario, seed: int | None = None) -> Job:
+    """Import what a scenario names, read its files and check all that `Study` can.
+
+    A scenario with no seed of its own gets `seed`, or else a drawn one.
+    """
+    folder = Folder(scenario.path.parent)
+    with within(scenario.path.name), folder.blamed():
+        # A drawn seed is kept short enough to type.
+        seed = secrets.randbits(32) if seed is None else seed
+        seed = whole_number("rng", scenario.settings.get("rng", seed), 0)
+        scenario = scenario.changed([("rng", seed)])
+        outline, analysis = scenario.outline(), scenario.analysis
+        agent_type: Any = folder.find("agent type", outline.agent_type, agent_types())
+        if not is_agent_type(agent_type):
+            raise InputError(f"{outline.agent_type} must be a subclass of OpinionAgent.")
+        _check_places(scenario, agent_type)
+        given = {key: value for key, value in scenario.settings.items() if key not in ANALYSES}
+        for key in {*Outline.model_fields} - {"network", "population"}:
+            given.pop(key, None)
+        axes = {key: _labelled(key, values) for key, values in outline.sweep.items()}
+        people = _people(folder, outline, agent_type, given, axes)
+        arguments = Arguments(folder, agent_type, people, seed)
+        study = _study(arguments, given, axes)
+        with within(f"[{analysis}]"):
+            keys = checked(getattr(Study, analysis), scenario.settings[analysis], RUNNERS_OWN)
+            keywords = {key: arguments.of_analysis(key, value) for key, value in keys.items()}
+    return Job(scenario, study, keywords, folder, _identity(scenario, study, folder))
+
+
+def _check_places(scenario: Scenario, agent_type: Any) -> None:
+    """Refuse unknown keys, and those that TOML's order of lines has put in the wrong table."""
+    settings, analysis = scenario.settings, scenario.analysis
+    of_study = [*agent_type.declared, "shares", *keywords_of(Study)]
+    known = list(dict.fromkeys([*Outline.model_fields, *of_study, *ANALYSES]))
+    for key in settings:
+        if key in ANALYSES[analysis]:
+            raise InputError(f"{key} belongs under [{analysis}].")
+        if key not in known:
+            raise unknown("key", key, known)
+    for name in (analysis, "network", "population"):
+        table = settings.get(name)
+        if not isinstance(table, dict) or any(":" in str(value) for value in table.values()):
+            continue
+        for key in table.keys() & {*agent_type.declared, "steps", "rng"} - {*ANALYSES[analysis]}:
+            raise InputError(f"{key} is under [{name}]; move it above the first table.")
+    network = settings.get("network")
+    if "weight" in settings and isinstance(network, dict) and "file" in network:
+        raise InputError("weight names a column of the network's file; put it under [network].")
+
+
+def _labelled(key: str, values: Any) -> list[Any] | dict[str, Any]:
+    if isinstance(values, list) and not any(isinstance(value, dict) for value in values):
+        return values
+    if isinstance(values, dict) and not values.keys() & {*INPUT_FORMS, *NETWORK_FORMS}:
+        return values
+    raise InputError(
+        f"[sweep]: {key} must be a list of plain values, or a table of label = value, as in"
+        f" [sweep.{key}]."
+    )
+
+
+def _values(axis: list[Any] | dict[str, Any]) -> list[Any]:
+    return list(axis.values()) if isinstance(axis, dict) else axis
+
+
+def _people(
+    folder: Folder, outline: Outline, agent_type: Any, given: dict[str, Any], axes: dict[str, Any]
+) -> People | None:
+    """Read the table of agents, if there is one, and add to `given` what its columns hold."""
+    if outline.population is None or "sampler" in outline.population:
+        return None
+    keys = dict(given.pop("population"))
+    stated = {
+        name: ([given[name]] if name in given else []) + _values(axes.get(name, []))
+        for name in agent_type.declared
+    }
+    columns = [
+        column
+        for values in stated.values()
+        for value in values
+        if isinstance(column := value.get("column") if isinstance(value, dict) else value, str)
+    ]
+    with within("[population]"):
+        id_column = keys.pop("id", None)
+        forms = ["file", "dataset", "sampler", "id", *keywords_of(read_table, ["path"])]
+        for key in keys.keys() - {*forms}:
+            raise unknown("key", key, forms)
+        if "file" in keys:
+            path = folder.file(keys.pop("file"))
+            table = read_table(path, **checked(read_table, keys, ["path"]))
+        elif keys.keys() == {"dataset"}:
+            table = dataset(keys["dataset"])
+        else:
+            raise InputError("Give a file, a dataset or a sampler.")
+        people = People.from_table(table, id_column, [*columns, *agent_type.declared])
+        if not has_own_labels([outline.network, *_values(axes.get("network", []))]):
+            people = people.numbered()
+        unstated = {name: agent_type.declared[name] for name in stated if not stated[name]}
+        given |= people.inputs(unstated, used=columns)
+    return people
+
+
+def _study(arguments: Arguments, given: dict[str, Any], axes: dict[str, Any]) -> Study:
+    keywords = {key: arguments.of_study(key, value) for key, value in given.items()}
+    with within("[sweep]"):
+        swept = {
+            key: {label: arguments.of_study(key, value) for label, value in axis.items()}
+            if isinstance(axis, dict)
+            else {value: arguments.of_study(key, value) for value in axis}
+            if all(isinstance(value, str) for value in axis)
+            else axis
+            for key, axis in axes.items()
+        }
+    if "network" not in keywords:
+        if not swept.get("network"):
+            raise InputError(
+                "[network] is missing; give it a file, a generator, a graph or agents."
+            )
+        keywords["network"] = _values(swept["network"])[0]
+    study = Study(arguments.agent_type, **checked(Study, keywords, ["agent_type"]))
+    with within("[sweep]"):
+        return study.sweep(**swept) if swept else study
+
+
+def _identity(scenario: Scenario, study: Study, folder: Folder) -> str:
+    settings = {key: value for key, value in scenario.settings.items() if key not in _WORDS_ONLY}
+    files = {name: _digest(path.read_bytes()) for name, path in folder.used.items()}
+    parts = [settings, files, study.rule_identity]
+    return _digest(json.dumps(parts, sort_keys=True, default=str).encode())
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

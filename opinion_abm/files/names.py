@@ -1,0 +1,136 @@
+"""What a scenario's names stand for: one of the package's public names, or ``module:name``."""
+
+import importlib
+import sys
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from importlib.machinery import PathFinder
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import cloudpickle
+
+from ..agents.base import OpinionAgent
+from ..errors import InputError, unknown
+
+# Modules that came from beside a scenario, which the next scenario's may replace.
+_users_modules: set[str] = set()
+
+
+def public(part: str) -> dict[str, Any]:
+    """Return the package's public names that come from a `part` of it, such as ``"networks"``."""
+    package = sys.modules[__name__.partition(".")[0]]
+    found = {name: getattr(package, name) for name in package.__all__}
+    inside = f"{package.__name__}.{part}."
+    return {name: it for name, it in found.items() if f"{it.__module__}.".startswith(inside)}
+
+
+def is_agent_type(value: object) -> bool:
+    """Say whether `value` is a class of agents that can be run."""
+    return isinstance(value, type) and issubclass(value, OpinionAgent) and value is not OpinionAgent
+
+
+def agent_types() -> dict[str, type[OpinionAgent]]:
+    """Return the built-in agent types by name."""
+    return {name: value for name, value in public("agents").items() if is_agent_type(value)}
+
+
+@dataclass
+class Folder:
+    """A scenario's folder, with a record of the files that the scenario has used."""
+
+    path: Path
+    used: dict[str, Path] = field(default_factory=dict)
+    _modules: dict[str, ModuleType] = field(default_factory=dict)
+
+    def file(self, name: object) -> Path:
+        """Return the path of a data file that the scenario names."""
+        if not isinstance(name, str):
+            raise InputError(f"file is {name!r}; it must be a path in quotes.")
+        path = self.path / Path(name).expanduser()
+        if not path.is_file():
+            raise InputError(f"There is no file {path}; give its path from the scenario's folder.")
+        self.used[name] = path
+        return path
+
+    def find(self, kind: str, name: object, built_in: dict[str, Any]) -> Callable[..., Any]:
+        """Return one of the `built_in`, or the class or function that ``module:name`` means."""
+        if isinstance(name, str) and name in built_in:
+            return built_in[name]
+        if not isinstance(name, str) or ":" not in name:
+            if built_in:
+                raise unknown(kind, name, [*built_in, "my_module:name"])
+            raise InputError(f'{kind} is {name!r}; name its module too, as in "module:{name}".')
+        module_name, _, attribute = name.partition(":")
+        module = self._import(module_name.removesuffix(".py"))
+        if not callable(getattr(module, attribute, None)):
+            known = [key for key, it in vars(module).items() if callable(it) and key[0] != "_"]
+            raise unknown(f"{module_name} name", attribute, known)
+        return getattr(module, attribute)
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        """Turn a fault in the user's own modules into a message that names the file and line."""
+        try:
+            yield
+        except InputError:
+            raise
+        except Exception as error:
+            places = [(at.filename, at.lineno) for at in traceback.extract_tb(error.__traceback__)]
+            if isinstance(error, SyntaxError):
+                places.append((error.filename or "", error.lineno))
+            for filename, line in reversed(places):
+                if self._holds(filename):
+                    raise InputError(
+                        f"{Path(filename).name}, line {line}: {type(error).__name__}: {error}"
+                    ) from error
+            raise
+
+    def _holds(self, filename: str) -> bool:
+        path = Path(filename)
+        # The folder may hold a virtual environment, Python itself, or this very package.
+        libraries = (Path(traceback.__file__).parent, Path(__file__).parents[1])
+        return (
+            path.is_relative_to(self.path.absolute())
+            and "site-packages" not in path.parts
+            and not any(path.is_relative_to(library) for library in libraries)
+        )
+
+    def _import(self, name: str) -> ModuleType:
+        if not all(part.isidentifier() for part in name.split(".")):
+            raise InputError(f"{name!r} is no module's name; for my_module.py, write my_module.")
+        folder, top = str(self.path.absolute()), name.partition(".")[0]
+        importlib.invalidate_caches()
+        for stale in _users_modules - set(self._modules):
+            if stale.partition(".")[0] == top or PathFinder.find_spec(stale, [folder]):
+                sys.modules.pop(stale, None)
+        if top in sys.modules and top not in self._modules and Path(folder, f"{top}.py").exists():
+            taken_by = getattr(sys.modules[top], "__file__", None)
+            if taken_by != str(Path(folder, f"{top}.py")):
+                raise InputError(f"{top}.py has the name of another Python module; rename it.")
+            del sys.modules[top]
+        before, no_bytecode = set(sys.modules), sys.dont_write_bytecode
+        sys.path.insert(0, folder)
+        # Bytecode is dated to the second, so a quick edit could meet the old code.
+        sys.dont_write_bytecode = True
+        try:
+            with self.blamed():
+                module = importlib.import_module(name)
+        except ImportError as error:
+            raise InputError(
+                f"The module {name} cannot be imported ({error}); put {top}.py in {self.path}."
+            ) from error
+        finally:
+            sys.path.remove(folder)
+            sys.dont_write_bytecode = no_bytecode
+        for new in set(sys.modules) - before:
+            filename = getattr(sys.modules[new], "__file__", None)
+            if filename and self._holds(filename):
+                self._modules[new], self.used[new] = sys.modules[new], Path(filename)
+                _users_modules.add(new)
+                # Worker processes cannot import from this folder.
+                cloudpickle.register_pickle_by_value(sys.modules[new])
+        return module
