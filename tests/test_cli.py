@@ -1,0 +1,121 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+import opinion_abm as oa
+from opinion_abm.cli import app
+from opinion_abm.files.outputs import Output
+
+TOWN = """
+title = "A [small] town"
+agent_type = "FriedkinJohnsen"
+steps = 5
+network = 3
+susceptibility = { distribution = "uniform" }
+
+[population]
+file = "people.csv"
+
+[likelihood]
+trials = 50
+"""
+
+
+@pytest.fixture(autouse=True)
+def town(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("town.toml").write_text(TOWN)
+    Path("people.csv").write_text("opinion\n-0.9\n0.1\n0.9\n")
+
+
+def command(line, status=0):
+    done = CliRunner().invoke(app, line.split(), catch_exceptions=False)
+    assert done.exit_code == status, done.output
+    return done.output if status else done.stdout
+
+
+def test_a_run_can_be_repeated_and_reproduced_but_not_lost():
+    printed = command("run town.toml --out out --trials 60")
+    assert "A [small] town" in printed
+    assert printed.endswith(f"Report: {Path('out/report.html')}\n")
+    first = oa.load("out/results.nc")
+    assert first["successes"].sum() == 60
+
+    assert command("run town.toml --out out --trials 60 --workers 1") == printed
+    Path("again.toml").write_text(first.attrs["scenario"])
+    command("run again.toml --out out")
+    assert oa.load("out/results.nc").identical(first)
+
+    assert "holds a different result" in command("run town.toml --out out", status=1)
+    Path("people.csv").write_text("opinion\n0\n0\n0\n")
+    assert "holds a different result" in command("run again.toml --out out", status=1)
+    assert oa.load("out/results.nc").identical(first)
+
+    printed = command("run again.toml --out out --overwrite --seed 4")
+    assert "Perfect consensus is the most likely outcome, at 100%" in printed
+    assert oa.load("out/results.nc").attrs["seed"] == "4"
+
+
+@pytest.mark.parametrize(
+    "name", ["results.nc", "report.html", "likelihood.csv", "figures/likelihood.pdf"]
+)
+def test_a_users_file_is_kept_and_stops_the_run(name):
+    Path(name).parent.mkdir(exist_ok=True)
+    Path(name).write_text("mine")
+    before = set(Path().rglob("*"))
+    assert Path(name).name in command("run town.toml --out .", status=1)
+    assert Path(name).read_text() == "mine"
+    assert set(Path().rglob("*")) == before
+
+
+def test_several_scenarios_get_an_overview_and_all_their_files_are_guarded():
+    start = 'agent_type = "FriedkinJohnsen"\nnetwork = 20\n'
+    Path("table.toml").write_text(start + "[qol]\nresolution = 2")
+    Path("moves.toml").write_text(start + "[sweep]\nsteps = [1, 2]\n[transitions]")
+    command("run table.toml moves.toml --out out --trials 2")
+    assert 'href="table/report.html"' in Path("out/report.html").read_text(encoding="utf-8")
+
+    for folder, kind in {"out": "overview", "out/table": "qol", "out/moves": "transitions"}.items():
+        written = {*Path(folder).glob("[!.]*.*"), *Path(folder).glob("figures/*")}
+        output = Output(Path(folder), {})
+        assert {*output.in_the_way(kind)} == written - {output.result}
+    assert "report of something else" in command("run town.toml --out out", status=1)
+
+
+def test_a_fault_in_a_later_scenario_is_found_before_any_runs():
+    Path("later.toml").write_text(TOWN + "confidence = 95")
+    printed = command("run town.toml later.toml --out out", status=1)
+    assert printed.startswith("Error: later.toml: ")
+    assert "confidence" in printed
+    assert not Path("out").exists()
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("run qol-bebe --out out", "Did you mean 'qol-beba'?"),
+        ("run absent.toml --out out", "There is no file absent.toml"),
+        ("run town.toml --out people.csv/out", "people.csv is a file"),
+        ("run town.toml town.toml --out out", "Two scenarios are called town"),
+        ("run town.toml --out out --set steps", "is not key=value"),
+        ("run town.toml --out out --set stepps=3", "Did you mean 'steps'?"),
+    ],
+)
+def test_an_error_is_one_message(line, message):
+    [printed] = command(line, status=1).splitlines()
+    assert message in printed
+
+
+def test_list_shows_types_traits_and_scenarios():
+    printed = " ".join(command("list").split())
+    for words in ("BoundedConfidence:", "radius from 0 to 2", "qol-beba", "anes96-voters"):
+        assert words in printed
+
+
+def test_help_imports_nothing_heavy():
+    code = "import sys, opinion_abm.cli; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"numpy", "pandas", "mesa", "numba", "pydantic", "matplotlib"} & {*loaded}
