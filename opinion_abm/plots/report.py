@@ -112,14 +112,15 @@ def _about(result: xr.Dataset) -> dict[str, object]:
         for noun in ("agent", "step", "trial")
         if f"{noun}s" in attrs
     ]
-    names = ("agent_type", "agents", "network", "inputs", "steps", "trials", *fixed)
-    names += ("seed", "engine", "versions", "identity")
+    first = ("agent_type", "agents", "network", "inputs", "steps", "trials", "seed")
+    elsewhere = ("kind", "title", "description", "scenario", "format_version")
+    names = [name for name in (*first, *attrs) if name in attrs and name not in elsewhere]
     return {
         "title": attrs.get("title") or f"What becomes of {attrs['agent_type']} agents?",
         "description": attrs.get("description", ""),
         "scale": ", ".join([attrs["agent_type"], *scale]),
         "confidence": f"{100 * attrs['confidence']:.6g}%",
-        "facts": {capital(spaced(name)): shown(attrs[name]) for name in names if name in attrs},
+        "facts": {capital(spaced(name)): shown(attrs[name]) for name in names},
         "scenario": attrs.get("scenario", ""),
     }
 

@@ -68,4 +68,22 @@ def _seriate(profiles: NDArray[np.int64]) -> NDArray[np.intp]:
     fiedler = np.linalg.eigh(np.diag(similarity.sum(axis=1)) - similarity).eigenvectors[:, 1]
     # An eigenvector's sign and last digits are arbitrary, and the order must not be.
     fiedler = fiedler.round(9)
-    return np.argsort(-fiedler * np.sign(fiedler[fiedler != 0][0]), kind="stable")
+    order = np.argsort(-fiedler * np.sign(fiedler[fiedler != 0][0]), kind="stable")
+    # In a large table stripes blend, and removing them would break up the overall gradient.
+    return _without_stripes(order, distances) if len(order) <= 60 else order
+
+
+def _without_stripes(order: NDArray[np.intp], distances: NDArray) -> NDArray[np.intp]:
+    """Reverse stretches of the order while that brings neighbours closer (2-opt)."""
+    improved = True
+    while improved:
+        improved = False
+        for start in range(1, len(order) - 2):
+            before, first = order[start - 1], order[start]
+            lasts, afters = order[start + 1 : -1], order[start + 2 :]
+            old = distances[before, first] + distances[lasts, afters]
+            gains = old - (distances[before, lasts] + distances[first, afters])
+            if gains.max() > 0:
+                end = start + 2 + gains.argmax()
+                order[start:end], improved = order[start:end][::-1], True
+    return order

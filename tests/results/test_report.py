@@ -16,7 +16,7 @@ def files(root):
 
 def test_a_qol_report_is_complete_and_self_contained(table, draws, tmp_path):
     settings = matplotlib.rcParams.copy()
-    path = oa.report(table.assign_attrs(scenario="steps = 50"), tmp_path)
+    path = oa.report(table.assign_attrs(scenario="steps = 50", correlation=0.3), tmp_path)
     page = path.read_text(encoding="utf-8")
     assert matplotlib.rcParams.copy() == settings
 
@@ -28,6 +28,8 @@ def test_a_qol_report_is_complete_and_self_contained(table, draws, tmp_path):
     assert page.index(headline) < page.index("<table") < page.index("<img")
     for words in ("60:40", "depend on the grid", "<dd>4711</dd>", "<pre>steps = 50</pre>"):
         assert words in page
+
+    assert "<dt>Correlation</dt><dd>0.3</dd>" in page
 
     cells = pd.read_csv(tmp_path / "cells.csv", index_col=[0, 1, 2]).sort_index()
     cell, successes = cells.loc[3, 1, "consensus"], (draws[:, 3, 1] == 1).sum()

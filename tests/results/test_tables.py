@@ -1,3 +1,5 @@
+from itertools import combinations
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -113,6 +115,18 @@ def test_seriation_finds_a_shuffled_gradient(qol):
     table = qol(np.arange(40)[:, None, None] < 2 * np.add.outer(rows, columns))
     for order, truth in ((table.opinion_order, rows), (table.trait_order, columns)):
         assert order.values.tolist() in (truth.tolist(), (truth.max() - truth).tolist())
+
+
+def test_a_small_table_has_no_stripe_that_a_reversal_would_remove(qol):
+    table = qol(np.random.default_rng(0).integers(0, 2, (20, 15, 2)))
+    rows = table.sortby("opinion_order").successes.values.reshape(15, -1)
+
+    def roughness(rows):
+        return np.linalg.norm(np.diff(rows, axis=0), axis=1).sum()
+
+    for start, end in combinations(range(1, 15), 2):
+        other = np.vstack([rows[:start], rows[start:end][::-1], rows[end:]])
+        assert roughness(rows) <= roughness(other) + 1e-9
 
 
 def test_sets_that_do_not_differ_keep_their_order(qol):
