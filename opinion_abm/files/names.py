@@ -1,6 +1,7 @@
 """What a scenario's names stand for: one of the package's public names, or ``module:name``."""
 
 import importlib
+import re
 import sys
 import traceback
 from collections.abc import Callable, Iterator
@@ -79,10 +80,9 @@ class Folder:
         except InputError:
             raise
         except Exception as error:
-            places = [(at.filename, at.lineno) for at in traceback.extract_tb(error.__traceback__)]
-            if isinstance(error, SyntaxError):
-                places.append((error.filename or "", error.lineno))
-            for filename, line in reversed(places):
+            # Only as text does a traceback include a worker process's frames.
+            text = "".join(traceback.format_exception(error))
+            for filename, line in reversed(re.findall(r'File "(.+)", line (\d+)', text)):
                 if self._holds(filename):
                     raise InputError(
                         f"{Path(filename).name}, line {line}: {type(error).__name__}: {error}"
