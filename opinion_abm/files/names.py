@@ -17,6 +17,9 @@ import cloudpickle
 from ..agents.base import OpinionAgent
 from ..errors import InputError, unknown
 
+_FRAME = re.compile(r'File "(.+)", line (\d+)(?:, in (.+))?')
+# cloudpickle puts this in place of a function's file name.
+_SENT_TO_A_WORKER = "<dynamic-code>"
 # Modules that came from beside a scenario, which the next scenario's may replace.
 _users_modules: set[str] = set()
 
@@ -82,10 +85,13 @@ class Folder:
         except Exception as error:
             # Only as text does a traceback include a worker process's frames.
             text = "".join(traceback.format_exception(error))
-            for filename, line in reversed(re.findall(r'File "(.+)", line (\d+)', text)):
-                if self._holds(filename):
+            for filename, line, function in reversed(_FRAME.findall(text)):
+                if filename == _SENT_TO_A_WORKER or self._holds(filename):
+                    place = (
+                        f"{function}()" if filename == _SENT_TO_A_WORKER else Path(filename).name
+                    )
                     raise InputError(
-                        f"{Path(filename).name}, line {line}: {type(error).__name__}: {error}"
+                        f"{place}, line {line}: {type(error).__name__}: {error}"
                     ) from error
             raise
 
