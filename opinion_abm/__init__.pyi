@@ -15,7 +15,7 @@ from .measures.outcomes import Outcome as Outcome
 from .measures.outcomes import classify as classify
 from .measures.outcomes import transition_table as transition_table
 from .measures.questions import stopped as stopped
-from .model import OpinionModel as OpinionModel
+from .model.opinion_model import OpinionModel as OpinionModel
 from .networks.small_world import SmallWorld as SmallWorld
 from .networks.ties import Ties as Ties
 from .plots.agreement import agreement_plot as agreement_plot

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
-from numbers import Integral
+from numbers import Integral, Real
 
 
 class InputError(ValueError):
@@ -33,3 +33,10 @@ def whole_number(name: str, value: object, least: int) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise InputError(f"{name} is {value!r}; it must be a whole number, {least} or more.")
     return int(value)
+
+
+def share(name: str, value: object) -> float:
+    """Return `value` as a float from 0 to 1, or refuse it by name."""
+    if not isinstance(value, Real) or not 0 <= float(value) <= 1:
+        raise InputError(f"{name} is {value!r}; it must be a number from 0 to 1.")
+    return float(value)

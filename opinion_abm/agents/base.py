@@ -1,0 +1,156 @@
+"""The Mesa agent that all agent types build on."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any, ClassVar, Self, get_args
+
+from mesa.discrete_space import FixedAgent
+
+from ..engine.rules import UPDATE, Rule
+from ..engine.views import BUILT_IN
+from ..errors import InputError, unknown
+from ..networks.hearing import Hearing, Weights
+from .traits import State, Trait
+
+# Every agent has these columns too.
+DERIVED = ("first_opinion", "influence")
+# The keywords of models and studies.
+_RESERVED = frozenset(
+    {
+        "agent_type",
+        "network",
+        "rng",
+        "replicate",
+        "engine",
+        "weight",
+        "steps",
+        "population",
+        "shares",
+    }
+)
+
+
+class _IdsOfModel:
+    """Mesa 3.3 keeps every model alive in a class-level dict of id counters; this does not."""
+
+    def __getitem__(self, model: Any) -> Any:
+        return model._agent_ids
+
+
+class OpinionAgent(FixedAgent):
+    """An agent with an opinion. Declare its traits, and write its `update`.
+
+    Attributes
+    ----------
+    opinion
+        From -1 to 1, unless the type declares another `State`.
+    tie_weights
+        "scaled" so that their magnitudes sum to 1, "raw", or "none" for just +1 or -1.
+    negative_ties
+        Whether the rule knows what to do with a negative tie. If not, one is refused.
+    hears_itself
+        Whether self-loops are ordinary ties. If so, an agent that hears nobody gets one.
+    shares
+        The names of traits that sum to 1.
+    stages
+        The methods that make up a step. Everyone ends one before anyone starts the next.
+
+    Examples
+    --------
+    >>> class Follower(OpinionAgent):
+    ...     trust = Trait(0, 1, default=0.5)
+    ...
+    ...     def update(self):
+    ...         pull = sum(weight * (other.opinion - self.opinion) for other, weight in self.ties)
+    ...         return self.opinion + self.trust * pull
+    """
+
+    opinion: Any = State(-1, 1, doc="What the agent thinks.")
+    first_opinion: Any = Trait(doc="The opinion that it started from.")
+    influence: Any = Trait(0, 1, doc="Its PageRank on the reversed ties.")
+
+    tie_weights: ClassVar[Weights] = "scaled"
+    negative_ties: ClassVar[bool] = False
+    hears_itself: ClassVar[bool] = False
+    shares: ClassVar[tuple[str, ...]] = ()
+    stages: ClassVar[tuple[str, ...]] = (UPDATE,)
+    declared: ClassVar[dict[str, Trait]] = {}
+
+    _ids = _IdsOfModel()
+    _rule: ClassVar[Rule | None] = None
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        names = dict.fromkeys(name for owner in reversed(cls.__mro__) for name in vars(owner))
+        cls.declared = {
+            name: member
+            for name in names
+            if name not in DERIVED and isinstance(member := getattr(cls, name, None), Trait)
+        }
+        cls._rule = None
+        _check_declarations(cls)
+
+    def __init__(self, model: Any, node: Hashable) -> None:
+        vars(self).update(model=model, node=node, _index=model._number_of[node])
+        super().__init__(model)
+        self.cell = model.grid[node]
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if "model" in vars(self) and self.model._run.assign(self, name, value):
+            return
+        super().__setattr__(name, value)
+
+    @property
+    def ties(self) -> Sequence[tuple[Self, float]]:
+        """The agents that this one hears, each with the weight of its tie."""
+        return self.model._run.ties_of(self)
+
+    @property
+    def random(self) -> Any:
+        """In a rule, draws that depend only on the seed, the trial, the step and the agent."""
+        return self.model._run.draws(shared=False) or self.model.random
+
+    @property
+    def shared_random(self) -> Any:
+        """In a rule, draws that are the same for every agent in this step."""
+        return self.model._run.draws(shared=True) or self.model.random
+
+    def update(self) -> Any:
+        """Return the agent's next opinion. All agents update at once."""
+        raise NotImplementedError
+
+    def step(self) -> None:
+        """Take a turn. What it changes stays hidden from the others until `advance`."""
+        self.model._run.take_turn(self)
+
+    def advance(self) -> None:
+        """Show what the last turn changed."""
+        self.model._run.publish(self)
+
+
+def _check_declarations(agent_type: type[OpinionAgent]) -> None:
+    declared, title = agent_type.declared, agent_type.__name__
+    if not isinstance(declared.get("opinion"), State) or declared["opinion"].span is None:
+        raise InputError(f"{title}.opinion must be a State with a range, such as State(0, 100).")
+    for name in declared.keys() & (_RESERVED | BUILT_IN | {"node", "cell", "pos", "step"}):
+        raise InputError(f"{title}.{name} has a name that is taken; call it something else.")
+    if agent_type.tie_weights not in get_args(Weights):
+        raise unknown(f"{title}.tie_weights", agent_type.tie_weights, get_args(Weights))
+    for name in set(agent_type.shares) - declared.keys():
+        raise unknown(f"trait in {title}.shares", name, declared)
+
+
+def lineage_of(agent_type: type[OpinionAgent]) -> tuple[type, ...]:
+    """Return the classes that users wrote, nearest first."""
+    return tuple(owner for owner in agent_type.__mro__ if owner not in OpinionAgent.__mro__)
+
+
+def rule_of(agent_type: type[OpinionAgent]) -> Rule:
+    """Return the type's rule as it stands now."""
+    if agent_type._rule is None or not agent_type._rule.is_current():
+        columns = frozenset((*agent_type.declared, *DERIVED))
+        agent_type._rule = Rule(lineage_of(agent_type), columns, agent_type.stages)
+    return agent_type._rule
+
+
+def hearing_of(agent_type: type[OpinionAgent]) -> Hearing:
+    return Hearing(agent_type.tie_weights, agent_type.hears_itself)

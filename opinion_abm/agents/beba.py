@@ -1,0 +1,29 @@
+import numpy as np
+
+from .base import OpinionAgent
+from .traits import Trait
+
+
+class BEBA(OpinionAgent):
+    """Gives more weight to those on its own side, and is pushed away by strong opponents.
+
+    The name stands for backfire effect and biased assimilation.
+
+    References
+    ----------
+    Chen, Tsaparas, Lijffijt and De Bie (2021), Opinion dynamics with backfire effect and biased
+    assimilation.
+    """
+
+    entrenchment = Trait(0, default=1, span=(0, 7), doc="ρ: 0 averages; above 1 it can backfire.")
+    tie_weights = "none"
+
+    def update(self) -> float:
+        heard, total = self.opinion, 1.0
+        for other, _ in self.ties:
+            weight = 1 + self.entrenchment * self.opinion * other.opinion
+            heard += weight * other.opinion
+            total += weight
+        if total <= 0:
+            return np.sign(self.opinion)
+        return max(-1.0, min(1.0, heard / total))

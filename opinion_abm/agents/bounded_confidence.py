@@ -1,0 +1,23 @@
+from .base import OpinionAgent
+from .traits import Trait
+
+
+class BoundedConfidence(OpinionAgent):
+    """Takes the mean of the opinions that are close to its own, its own included.
+
+    References
+    ----------
+    Hegselmann and Krause (2002), Opinion dynamics and bounded confidence.
+    """
+
+    radius = Trait(0, 2, default=0.4, doc="r: how far off an opinion may be and still be heard.")
+    tie_weights = "none"
+
+    def update(self) -> float:
+        reach = self.radius + 1e-12  # so that answers exactly a radius apart hear each other
+        heard, count = self.opinion, 1.0
+        for other, _ in self.ties:
+            if abs(other.opinion - self.opinion) <= reach:
+                heard += other.opinion
+                count += 1
+        return heard / count

@@ -1,0 +1,20 @@
+from .base import OpinionAgent
+from .traits import Trait
+
+
+class FriedkinJohnsen(OpinionAgent):
+    """Blends its neighbours' opinions with the one it started from.
+
+    References
+    ----------
+    Friedkin and Johnsen (1990), Social influence and opinions.
+    """
+
+    susceptibility = Trait(0, 1, default=0.5, doc="λ: 0 never moves; 1 forgets its first opinion.")
+    hears_itself = True
+
+    def update(self) -> float:
+        heard = 0.0
+        for other, weight in self.ties:
+            heard += weight * other.opinion
+        return self.susceptibility * heard + (1 - self.susceptibility) * self.first_opinion

@@ -1,0 +1,166 @@
+"""Python's operators and mathematical functions, for lanes.
+
+There is no fast-math and no fused multiply-add, so each lane gets exactly what Python computes.
+"""
+
+import math
+import operator
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import lower_builtin
+
+from .lanes import FLOATS, Lanes, Mask, Vector, each, widest
+
+Emit = Callable[..., Any]
+
+
+def define(function: Any, signature_for: Emit, lower: Emit, *patterns: tuple[Any, ...]) -> None:
+    """Teach numba `function` directly, where an `overload` would compile code for each use.
+
+    `signature_for` takes the arguments' types, and returns None for those that it does not
+    know. `lower` emits the instructions, for arguments that match one of the `patterns`.
+    """
+
+    class Template(AbstractTemplate):
+        def generic(self, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+            fits = not keywords and len(args) in map(len, patterns)
+            return signature_for(*map(types.unliteral, args)) if fits else None
+
+    def lower_values(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        if not all(isinstance(arg, ir.Value) for arg in args):
+            raise NotImplementedError  # numba first offers constants as Python objects
+        return lower(context, builder, signature, args)
+
+    infer_global(function)(Template)
+    for pattern in patterns:
+        lower_builtin(function, *pattern)(lower_values)
+
+
+def by_part(emit: Emit) -> Emit:
+    """Return the lowering that applies `emit(builder, *parts)` to each part of its arguments."""
+    return lambda context, builder, signature, args: each(builder, partial(emit, builder), *args)
+
+
+def extreme(sign: str, builder: Any, a: Any, b: Any) -> Any:
+    """Emit NumPy's `maximum` or `minimum`, which hand on a NaN from either side."""
+    chosen = builder.select(builder.fcmp_ordered(sign, a, b), a, b)
+    return builder.select(builder.fcmp_unordered("uno", a, a), a, chosen)
+
+
+def _operation(functions: list[Any], arity: int, emit: Emit, result: type[Vector] = Lanes) -> None:
+    def signature_for(*args: Any) -> Any:
+        kind = widest(*args)
+        # NumPy's rows of Booleans do not add up as numbers do.
+        if kind is None or (isinstance(kind, Mask) and kind.is_row):
+            return None
+        return result(kind.width, kind.is_row)(*[Lanes(kind.width, kind.is_row)] * arity)
+
+    for function in functions:
+        define(function, signature_for, by_part(emit), (Lanes,) * arity)
+
+
+def _llvm(name: str, builder: Any, value: Any) -> Any:
+    kind = ir.FunctionType(FLOATS, [FLOATS])
+    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v8f64")
+    return builder.call(function, [value])
+
+
+def _compare(sign: str, builder: Any, a: Any, b: Any) -> Any:
+    return (builder.fcmp_unordered if sign == "!=" else builder.fcmp_ordered)(sign, a, b)
+
+
+def _logic(functions: list[Any], arity: int, emit: Emit) -> None:
+    def signature_for(*args: Any) -> Any:
+        kind = widest(*args)
+        # On one Python Boolean, `~` gives -2.
+        known = isinstance(kind, Mask) and (arity == 2 or kind.is_row)
+        return kind(*[kind] * arity) if kind and known else None
+
+    for function in functions:
+        define(function, signature_for, by_part(emit), (Mask,) * arity)
+
+
+def _lane_by_lane(function: Any, arity: int) -> None:
+    """Call the scalar function on each lane, so that the compiled tiers cannot disagree."""
+
+    def signature_for(*args: Any) -> Any:
+        kind = widest(*args)
+        if kind is None or (kind.is_row and getattr(function, "__module__", "") == "math"):
+            return None
+        lanes = Lanes(kind.width, kind.is_row)
+        return lanes(*[lanes if isinstance(arg, Vector) else arg for arg in args])
+
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        def in_memory(value: Any) -> Any:
+            slot = cgutils.alloca_once_value(builder, value)
+            return builder.bitcast(slot, FLOATS.element.as_pointer())
+
+        varies = [isinstance(kind, Lanes) for kind in signature.args]
+        kinds = [types.float64 if v else k for k, v in zip(signature.args, varies, strict=True)]
+        callee = context.typing_context.resolve_value_type(function)
+        scalar = callee.get_call_type(context.typing_context, tuple(kinds), {})
+        args = [in_memory(arg) if v else arg for arg, v in zip(args, varies, strict=True)]
+        results = cgutils.alloca_once(builder, context.get_value_type(signature.return_type))
+        with cgutils.for_range(builder, cgutils.intp_t(signature.return_type.width)) as loop:
+            values = [
+                context.cast(
+                    builder, builder.load(builder.gep(arg, [loop.index])) if v else arg, *to
+                )
+                for arg, v, *to in zip(args, varies, kinds, scalar.args, strict=True)
+            ]
+            value = context.get_function(callee, scalar)(builder, values)
+            place = builder.gep(builder.bitcast(results, FLOATS.element.as_pointer()), [loop.index])
+            builder.store(context.cast(builder, value, scalar.return_type, types.float64), place)
+        return builder.load(results)
+
+    pairs = [(Lanes, Lanes), (Lanes, types.Number), (types.Number, Lanes)]
+    define(function, signature_for, lower, *([(Lanes,)] if arity == 1 else pairs))
+
+
+_operation([operator.add, operator.iadd], 2, ir.IRBuilder.fadd)
+_operation([operator.sub, operator.isub], 2, ir.IRBuilder.fsub)
+_operation([operator.mul, operator.imul], 2, ir.IRBuilder.fmul)
+_operation([operator.truediv, operator.itruediv], 2, ir.IRBuilder.fdiv)
+_operation([operator.neg], 1, ir.IRBuilder.fneg)
+_operation([operator.pos, float], 1, lambda builder, value: value)
+_operation([abs, math.fabs, np.abs, np.fabs], 1, partial(_llvm, "fabs"))
+_operation([math.sqrt, np.sqrt], 1, partial(_llvm, "sqrt"))
+_operation([np.maximum], 2, partial(extreme, ">"))
+_operation([np.minimum], 2, partial(extreme, "<"))
+for _name, _sign in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}.items():
+    _operation([getattr(operator, _name)], 2, partial(_compare, _sign), Mask)
+
+_logic([operator.and_, operator.iand], 2, ir.IRBuilder.and_)
+_logic([operator.or_, operator.ior], 2, ir.IRBuilder.or_)
+_logic([operator.xor, operator.ixor], 2, ir.IRBuilder.xor)
+_logic([operator.invert], 1, ir.IRBuilder.not_)
+
+for _name in (
+    "exp",
+    "expm1",
+    "log",
+    "log1p",
+    "log2",
+    "log10",
+    "sin",
+    "cos",
+    "tanh",
+    "floor",
+    "ceil",
+):
+    _lane_by_lane(getattr(math, _name), 1)
+    _lane_by_lane(getattr(np, _name), 1)
+for _function in (math.atan, math.erf, np.arctan, np.sign, round):
+    _lane_by_lane(_function, 1)
+for _function in (
+    *(math.copysign, math.hypot, math.pow, np.power),
+    *(operator.pow, operator.ipow, operator.mod, operator.floordiv),
+):
+    _lane_by_lane(_function, 2)

@@ -1,0 +1,175 @@
+"""Many runs in one call: fills the lanes, advances them, and copies out what is wanted."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numba import config, types
+from numba.core import cgutils
+from numba.core.codegen import get_host_cpu_features
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+from .cache import compiled, inlined
+from .columns import ENTRIES, NOW, Columns, Floats, Links
+from .kernels import RAN, SIGNATURE, UNSOUND
+
+# Four registers a value: enough to hide latency, and few enough to stay in registers.
+LANES = 32 if "+avx512f" in (config.CPU_FEATURES or get_host_cpu_features()) else 16
+
+# A transfer is a row of: the column's number, the address of an array of many runs' values, the
+# length of an entry there, and the floats from one entry to the next in the column.
+_COLUMN, _ADDRESS, _LENGTH, _STRIDE = range(4)
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Runs that pick their inputs from shared pools, so that no input is held twice.
+
+    Attributes
+    ----------
+    pools
+        For each column, its possible values along the first axis.
+    picks
+        For each column, the number of the pool's item that each run starts from.
+    networks
+        The number of each run's network in `links`. Neighbouring runs on one network share lanes.
+    """
+
+    pools: Mapping[str, Floats]
+    picks: Mapping[str, NDArray[np.int64]]
+    links: Links
+    networks: NDArray[np.int64]
+
+    def __getitem__(self, runs: slice) -> "Batch":
+        picks = {name: picks[runs] for name, picks in self.picks.items()}
+        return Batch(self.pools, picks, self.links, self.networks[runs])
+
+
+class Unsound(Exception):
+    """A value left its limits. Its arguments are the first run in the lanes, and the step."""
+
+
+def run_batch(
+    kernel: Any, columns: Columns, batch: Batch, steps: Sequence[int], wanted: Sequence[str]
+) -> dict[str, Floats]:
+    """Return the `wanted` columns by step and run, and under "steps" the step that each reached.
+
+    `steps` must rise. After `Unsound`, the `columns` hold the values at fault.
+    """
+    layout, runs = columns.layout, len(batch.networks)
+
+    def transfers(arrays: Mapping[str, Floats]) -> NDArray[np.int64]:
+        table = np.empty((len(arrays), 4), np.int64)
+        for row, (name, array) in zip(table, arrays.items(), strict=True):
+            number = layout.numbers[name]
+            column = layout.columns[number]
+            row[:] = number, array.ctypes.data, column.length or 1, layout.stride(column)
+        return table
+
+    pools = {name: np.ascontiguousarray(pool, float) for name, pool in batch.pools.items()}
+    for name, pool in pools.items():
+        if pool.shape[1:] != columns[name].shape:  # compiled code would read past its end
+            raise ValueError(f"{name} has shape {pool.shape[1:]}, not {columns[name].shape}.")
+    results = {name: np.empty((len(steps), runs, *columns[name].shape)) for name in wanted}
+    reached = np.empty((len(steps), runs))
+    compilation = kernel.overloads[SIGNATURE.args]
+    run, step = _run_groups(
+        compilation.library.get_pointer_to_function(compilation.fndesc.llvm_func_name),
+        (columns.memory, columns.places, *batch.links, columns.agents),
+        layout.lanes,
+        transfers(pools),
+        np.stack([batch.picks[name] for name in pools]),
+        batch.networks,
+        np.array(steps, np.int64),
+        transfers(results),
+        reached,
+    )
+    if run >= 0:
+        raise Unsound(run, step)
+    return results | {"steps": reached}
+
+
+@intrinsic
+def _call_kernel(typing: Any, address: Any, args: Any) -> Any:
+    """Call by address, so that the loop below is compiled once for all rules."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        convention, result = context.call_conv, SIGNATURE.return_type
+        kind = convention.get_function_type(result, SIGNATURE.args)
+        callee = builder.inttoptr(values[0], kind.as_pointer())
+        unpacked = cgutils.unpack_tuple(builder, values[1])
+        status, value = convention.call_function(builder, callee, result, SIGNATURE.args, unpacked)
+        with cgutils.if_unlikely(builder, status.is_error):
+            convention.return_status_propagate(builder, status)
+        return value
+
+    return SIGNATURE.return_type(types.intp, types.Tuple(SIGNATURE.args)), emit
+
+
+@intrinsic
+def _floats_at(typing: Any, address: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.inttoptr(args[0], context.get_value_type(signature.return_type))
+
+    return types.CPointer(types.float64)(types.intp), emit
+
+
+@inlined
+def _transfer(frame: Any, transfer: Any, item: int, lane: int, inwards: bool) -> None:
+    """Copy one run's values of one column, between its lane and item `item` of an array."""
+    memory, place = frame[0], frame[1][transfer[_COLUMN]]
+    entries, length, stride = place[ENTRIES], transfer[_LENGTH], transfer[_STRIDE]
+    outside = _floats_at(transfer[_ADDRESS] + 8 * item * entries * length)
+    inside = _floats_at(memory.ctypes.data + 8 * (place[NOW] + lane))
+    if length == 1:
+        for entry in range(entries):
+            if inwards:
+                inside[entry * stride] = outside[entry]
+            else:
+                outside[entry] = inside[entry * stride]
+        return
+    for entry in range(entries):
+        for at in range(length):
+            if inwards:
+                inside[entry * stride + at] = outside[entry * length + at]
+            else:
+                outside[entry * length + at] = inside[entry * stride + at]
+
+
+@compiled
+def _run_groups(
+    address: int,
+    frame: Any,
+    lanes: int,
+    inputs: Any,
+    picks: Any,
+    networks: Any,
+    steps: Any,
+    outputs: Any,
+    reached: Any,
+) -> tuple[int, int]:
+    memory, places, start, source, weight, agents = frame
+    runs, first = len(networks), 0
+    while first < runs:
+        size = 1
+        while size < lanes and first + size < runs and networks[first + size] == networks[first]:
+            size += 1
+        for number in range(len(inputs)):
+            for lane in range(lanes):  # spare lanes repeat the last run
+                item = picks[number, first + min(lane, size - 1)]
+                _transfer(frame, inputs[number], item, lane, True)
+        arguments = memory, places, start[networks[first] * agents :], source, weight, agents
+        step, status = 0, RAN
+        for stop in range(len(steps)):
+            if status == RAN:
+                step, status = _call_kernel(address, (*arguments, step, steps[stop]))
+            if status == UNSOUND:
+                return first, step
+            reached[stop, first : first + size] = step
+            for number in range(len(outputs)):
+                for lane in range(size):
+                    _transfer(frame, outputs[number], stop * runs + first + lane, lane, False)
+        first += size
+    return -1, 0

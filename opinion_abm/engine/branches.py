@@ -1,0 +1,210 @@
+"""Rewrites branches as selections, so that trials that disagree can share instructions.
+
+Both sides of every branch run, and a mask says in which lanes an assignment counts. Whatever this
+does not understand raises `Divergent`, and the rule then runs one trial at a time.
+"""
+
+import ast
+import copy
+from collections.abc import Callable
+from functools import reduce
+from itertools import count
+from typing import Any
+
+from .choices import select, truth, untrue
+from .members import call, statement
+from .source import names_in
+
+SCOPE = {"__select": select, "__truth": truth, "__untrue": untrue}
+# A mask is the name of a variable, or one of these.
+ALL, NONE = "True", "False"
+
+
+class Divergent(Exception):
+    """A construct that lanes cannot share. Its argument is the node."""
+
+
+def without_branches(tree: ast.FunctionDef, is_harmless: Callable[[ast.AST], bool]) -> Any:
+    """Return a copy of a function without branches.
+
+    `is_harmless` says whether an expression may run in lanes that would have skipped it.
+    """
+    tree = copy.deepcopy(tree)
+    rewriter = _Rewriter(is_harmless)
+    loops = [node for node in ast.walk(tree) if isinstance(node, ast.For)]
+    targets = {name for loop in loops for name in names_in(loop.target, ast.Store)}
+    parameters = {arg.arg for arg in tree.args.args}
+    assignments = [n for n in ast.walk(tree) if isinstance(n, ast.Assign | ast.AugAssign)]
+    # A loop's variable moves on in every lane, so it must not outlive the loop.
+    if targets & parameters.union(*(names_in(node, ast.Store) for node in assignments)):
+        raise Divergent(loops[0])
+    body, unreturned = rewriter.block(tree.body, ALL)
+    if rewriter.returns_value:
+        if unreturned != NONE:
+            raise Divergent(tree.body[-1])
+        body.append(statement("return __result", tree.body[-1]))
+    unset = sorted(rewriter.masked - parameters)
+    tree.body = [statement(f"{name} = False", tree) for name in unset] + body
+    return tree
+
+
+def _contains(node: ast.AST, *kinds: type) -> bool:
+    return any(isinstance(inner, kinds) for inner in ast.walk(node))
+
+
+class _Rewriter(ast.NodeTransformer):
+    """`block` rewrites statements; the `visit` methods rewrite expressions."""
+
+    def __init__(self, is_harmless: Callable[[ast.AST], bool]) -> None:
+        self.is_harmless = is_harmless
+        self.masked: set[str] = set()
+        self.returns_value = False
+        self._numbers = count()
+        self._loops: list[str] = []
+        self._lines: list[ast.stmt] = []
+
+    def block(self, body: list[ast.stmt], mask: str) -> tuple[list[ast.stmt], str]:
+        """Return the new statements, and the mask of the lanes that reach their end."""
+        outer, self._lines = self._lines, []
+        for node in body:
+            if mask != NONE:
+                mask = self._statement(node, mask)
+        lines, self._lines = self._lines, outer
+        return lines, mask
+
+    def _emit(self, template: str, like: ast.AST, **parts: ast.expr) -> None:
+        self._lines.append(statement(template, like, **parts))
+
+    def _keep(self, template: str, like: ast.AST, **parts: ast.expr) -> str:
+        name = f"__value{next(self._numbers)}"
+        self._emit(f"{name} = {template}", like, **parts)
+        return name
+
+    def _expression(self, node: ast.expr, mask: str) -> ast.expr:
+        if mask != ALL and not self.is_harmless(node):
+            raise Divergent(node)
+        return self.visit(node)
+
+    def _statement(self, node: ast.stmt, mask: str) -> str:
+        match node:
+            case ast.If():
+                return self._if(node, mask)
+            case ast.For(orelse=[]):
+                return self._for(node, mask)
+            case ast.Return(value=value):
+                if value:
+                    self.returns_value = True
+                    result = self._keep("VALUE", node, VALUE=self._expression(value, mask))
+                    self._assign(ast.Name("__result", ast.Store()), result, mask, node)
+                self._leave(self._loops, mask, node)
+                return NONE
+            case ast.Break():
+                self._leave(self._loops[-1:], mask, node)
+                return NONE
+            case ast.Continue():
+                return NONE
+            case ast.Assign(targets=targets, value=value):
+                self._assign_all(targets, value, mask)
+            case ast.AnnAssign(target=target, value=ast.expr() as value):
+                self._assign_all([target], value, mask)
+            case ast.AugAssign(target=target, op=op, value=value):
+                before = statement(ast.unparse(target), node).value  # type: ignore[attr-defined]
+                self._assign_all(
+                    [target], ast.copy_location(ast.BinOp(before, op, value), node), mask
+                )
+            case ast.Expr(value=value):
+                self._emit("VALUE", node, VALUE=self._expression(value, mask))
+            case ast.Pass():
+                pass
+            case _:
+                raise Divergent(node)
+        return mask
+
+    def _if(self, node: ast.If, mask: str) -> str:
+        test = self._keep("__truth(TEST)", node, TEST=self._expression(node.test, mask))
+        ends = []
+        for body, side in (node.body, test), (node.orelse, f"__untrue({test})"):
+            lines, end = self.block(body, self._keep(f"{mask} & {side}", node))
+            self._lines += lines
+            ends.append(end)
+        if not _contains(node, ast.Return, ast.Break, ast.Continue):
+            return mask
+        return NONE if ends == [NONE, NONE] else self._keep(" | ".join(ends), node)
+
+    def _for(self, node: ast.For, mask: str) -> str:
+        node.iter = self._expression(node.iter, mask)
+        returns = _contains(node, ast.Return)
+        # The lanes that have not returned, and those still in this loop.
+        staying = [self._keep(mask, node)] if returns else []
+        looping = self._keep(mask, node) if returns or _contains(node, ast.Break) else None
+        outer, self._loops = self._loops, [*self._loops, *staying, *filter(None, [looping])]
+        node.body = self.block(node.body, looping or mask)[0] or [statement("pass", node)]
+        self._loops = outer
+        self._lines.append(node)
+        return staying[0] if staying else mask
+
+    def _leave(self, loops: list[str], mask: str, like: ast.AST) -> None:
+        leaving = self._keep(mask, like)
+        for loop in loops:
+            self._emit(f"{loop} = {loop} & __untrue({leaving})", like)
+
+    def _assign_all(self, targets: list[Any], value: ast.expr, mask: str) -> None:
+        kept = self._keep("VALUE", value, VALUE=self._expression(value, mask))
+        for target in targets:
+            self._assign(target, kept, mask, value)
+
+    def _assign(self, target: ast.expr, value: str, mask: str, like: ast.AST) -> None:
+        text = ast.unparse(target)
+        if isinstance(target, ast.Tuple):
+            for position, part in enumerate(target.elts):
+                self._assign(part, f"{value}[{position}]", mask, like)
+        elif not isinstance(target, ast.Name | ast.Attribute):
+            raise Divergent(target)
+        elif mask == ALL:
+            self._emit(f"{text} = {value}", like)
+        else:
+            self._emit(f"{text} = __select({mask}, {value}, {text})", like)
+            if isinstance(target, ast.Name):
+                self.masked.add(text)
+
+    def _either_way(self, node: ast.expr) -> ast.expr:
+        return self._expression(node, mask="some")
+
+    def _choose(self, test: ast.expr, a: ast.expr | None, b: ast.expr | None) -> ast.expr:
+        """`a if test else b`, where None stands for the test's own value."""
+        name = f"__value{next(self._numbers)}"
+        kept = call("__truth", ast.NamedExpr(ast.Name(name, ast.Store()), test))
+        return call("__select", kept, *(side or ast.Name(name, ast.Load()) for side in (a, b)))
+
+    def visit_IfExp(self, node: ast.IfExp) -> ast.expr:
+        sides = self._either_way(node.body), self._either_way(node.orelse)
+        return self._choose(self.visit(node.test), *sides)
+
+    def visit_BoolOp(self, node: ast.BoolOp) -> ast.expr:
+        values = [self.visit(node.values[0]), *map(self._either_way, node.values[1:])]
+        if isinstance(node.op, ast.And):
+            return reduce(lambda a, b: self._choose(a, b, None), values)
+        return reduce(lambda a, b: self._choose(a, None, b), values)
+
+    def visit_UnaryOp(self, node: ast.UnaryOp) -> ast.AST:
+        if isinstance(node.op, ast.Not):
+            return call("__untrue", call("__truth", self.visit(node.operand)))
+        return self.generic_visit(node)
+
+    def visit_Compare(self, node: ast.Compare) -> ast.AST:
+        sides = [node.left, *node.comparators]
+        is_identity = any(isinstance(op, ast.Is | ast.IsNot) for op in node.ops)
+        if is_identity and any(isinstance(getattr(side, "value", None), bool) for side in sides):
+            raise Divergent(node)
+        if len(node.ops) == 1:
+            return self.generic_visit(node)
+        links = [
+            ast.copy_location(ast.Compare(copy.deepcopy(left), [op], [right]), node)
+            for left, op, right in zip(sides, node.ops, sides[1:], strict=False)
+        ]
+        return self.visit(ast.BoolOp(ast.And(), list(links)))
+
+    def generic_visit(self, node: ast.AST) -> ast.AST:
+        if isinstance(node, ast.NamedExpr | ast.Lambda | ast.comprehension):
+            raise Divergent(getattr(node, "iter", node))
+        return super().generic_visit(node)

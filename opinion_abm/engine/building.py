@@ -1,0 +1,103 @@
+"""Turns the routines that were read into functions that numba compiles."""
+
+import ast
+import copy
+import re
+from pathlib import Path
+from types import CellType, FunctionType, ModuleType
+from typing import Any
+
+from . import branches
+from .cache import inlined
+from .reading import Obstacle, Routine
+
+_PREAMBLE = re.compile(r"\s*(Failed in nopython|$)")
+
+
+class Refused(Exception):
+    """A rule does not compile. Its argument is the `Obstacle`."""
+
+
+def build(routine: Routine, identity: str, in_lanes: bool) -> Any:
+    """Return a compilable function for `routine`. Each helper gets `identity` in its name."""
+
+    def built(value: Any) -> Any:
+        if isinstance(value, Routine):
+            return build(value, identity, in_lanes)
+        if isinstance(value, dict):
+            namespace = ModuleType("namespace")
+            vars(namespace).update({name: built(inner) for name, inner in value.items()})
+            return namespace
+        return value
+
+    original, tree = routine.function, copy.deepcopy(routine.tree)
+    scope = {name: built(value) for name, value in routine.scope.items()} | branches.SCOPE
+    scope["__name__"] = __name__
+    if tree is None:
+        cells = tuple(CellType(scope.get(name)) for name in original.__code__.co_freevars)
+        function = FunctionType(original.__code__, scope, None, original.__defaults__, cells)
+    else:
+        if in_lanes:
+            try:
+                tree = branches.without_branches(tree, lambda node: _is_harmless(node, routine))
+            except branches.Divergent as divergent:
+                node = divergent.args[0]
+                reason = f"trials cannot share `{ast.unparse(node).splitlines()[0]}` here."
+                raise Refused(routine.obstacle(reason, node)) from None
+        function = _define(tree, original, scope)
+    function.__qualname__ = f"{function.__name__}_{identity}"
+    return inlined(function, boundscheck=True)
+
+
+def _define(tree: ast.FunctionDef, original: FunctionType, scope: dict[str, Any]) -> FunctionType:
+    has_defaults = bool(tree.args.defaults)
+    tree.decorator_list, tree.returns, tree.args.defaults = [], None, []
+    for argument in tree.args.args:
+        argument.annotation = None
+    for node in ast.walk(ast.fix_missing_locations(tree)):
+        if hasattr(node, "lineno"):  # rewriting leaves ranges that end before they start
+            vars(node).update(end_lineno=node.lineno, col_offset=0, end_col_offset=0)
+    defined: dict[str, FunctionType] = {}
+    exec(compile(ast.Module([tree], []), original.__code__.co_filename, "exec"), scope, defined)
+    defined[tree.name].__defaults__ = original.__defaults__ if has_defaults else None
+    return defined[tree.name]
+
+
+def _is_harmless(code: ast.AST, routine: Routine) -> bool:
+    """Say whether `code` surely draws nothing, assigns to no agent, and raises nothing."""
+    for node in ast.walk(code):
+        if isinstance(node, ast.Subscript):
+            return False
+        if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
+            return False
+        if isinstance(node, ast.Call):
+            callee: Any = routine.scope
+            for name in ast.unparse(node.func).split("."):
+                callee = callee.get(name) if isinstance(callee, dict) else None
+            if callee is None:
+                return False
+            if isinstance(callee, Routine) and not (
+                callee.tree and _is_harmless(callee.tree, callee)
+            ):
+                return False
+    return True
+
+
+def obstacle_in(error: Exception, routines: list[Routine]) -> Obstacle:
+    """Pick the user's line and the cause out of one of numba's long messages."""
+    if isinstance(error, Refused):
+        return error.args[0]
+    text = re.sub(r"\x1b\[[\d;]*m", "", str(error))
+    files = {Path(routine.function.__code__.co_filename).absolute() for routine in routines}
+    places = re.findall(r'File "(.+?)", line (\d+)', text)
+    places = [(file, int(line)) for file, line in places if Path(file).absolute() in files]
+    attribute = re.search(
+        r"(?:attribute '|setattr: \(Agent_\w+\)\.)(\w+)(?:' of type Agent_)?", text
+    )
+    if attribute and "Agent_" in attribute[0]:
+        reason = f"compiled agents have no `{attribute[1]}`; declare it as a Trait or a State."
+    else:
+        causes = [line.strip() for line in text.splitlines() if not _PREAMBLE.match(line)]
+        cause = re.sub(r"Agent_\w+", "agent", causes[0] if causes else type(error).__name__)
+        reason = f"numba cannot compile this ({cause[:200]}); use numbers, loops, math and NumPy."
+    return Obstacle(*places[0], reason) if places else routines[0].obstacle(reason)

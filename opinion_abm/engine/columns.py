@@ -1,0 +1,135 @@
+"""Where a population's numbers lie in memory."""
+
+import math
+import sys
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .lanes import PART
+
+Floats = NDArray[np.float64]
+
+# Rounding may carry a value past the end of its range by this share of the range's width.
+OVERSHOOT = 1e-9
+# The column that holds each run's random key, as the bits of a float.
+KEY = "_key"
+# For each column, `Columns.places` holds where it starts, where its spare starts, and its size.
+NOW, SPARE, ENTRIES = range(3)
+
+
+class Links(NamedTuple):
+    """Whom each agent hears, in one network or in several, one after another.
+
+    Agent `i` of network `k` hears `source[start[k * agents + i] : start[k * agents + i + 1]]`.
+    Where all hear all, only `weight[0]` is read.
+    """
+
+    start: NDArray[np.int64]
+    source: NDArray[np.uint32]
+    weight: Floats
+
+
+@dataclass(frozen=True)
+class Column:
+    """One named quantity.
+
+    Attributes
+    ----------
+    per
+        "agent", "run" for one entry that all agents share, or "table" for a shared list.
+    length
+        0 where an entry is a number, else the length of the row that it is.
+    limits
+        The range of a column that rules write; None for one that they only read.
+    """
+
+    name: str
+    per: Literal["agent", "run", "table"] = "agent"
+    length: int = 0
+    limits: tuple[float, float] | None = None
+
+    @cached_property
+    def tolerated(self) -> tuple[float, float]:
+        """The limits, widened by what rounding may add, and never infinite."""
+        low, high = self.limits or (-math.inf, math.inf)
+        slack = OVERSHOOT * (high - low if math.isfinite(high - low) else 1.0)
+        largest = sys.float_info.max
+        return max(low - slack, -largest), min(high + slack, largest)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Everything about the data that machine code depends on.
+
+    Attributes
+    ----------
+    lanes
+        How many runs share each instruction.
+    crowd
+        None where ties are stored; else each agent hears all the "others", or "everyone".
+    """
+
+    columns: tuple[Column, ...]
+    lanes: int = 1
+    crowd: Literal["others", "everyone"] | None = None
+
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        return {column.name: number for number, column in enumerate(self.columns)}
+
+    def stride(self, column: Column) -> int:
+        """Return the floats from one entry to the next. Rows fill whole cache lines."""
+        return -(-column.length // PART) * PART or self.lanes
+
+
+class Columns:
+    """The memory of one run, or of one run for each lane."""
+
+    def __init__(self, layout: Layout, agents: int, tables: dict[str, int]) -> None:
+        self.layout, self.agents = layout, agents
+        self.places = np.zeros((len(layout.columns), 3), np.int64)
+        size = 0
+        for column, place in zip(layout.columns, self.places, strict=True):
+            entries = {"agent": agents, "run": 1}.get(column.per) or tables[column.name]
+            span = -(-entries * layout.stride(column) // PART) * PART
+            place[:] = size, size + span, entries
+            # A spare that no stage writes is never touched, and so takes no real memory.
+            size += 2 * span if column.limits else span
+        self._allocate(size)
+
+    def _allocate(self, size: int) -> None:
+        unaligned = np.zeros(size + PART)
+        skip = -unaligned.ctypes.data % (8 * PART) // 8
+        self.memory = unaligned[skip : skip + size]
+        self._views: dict[tuple[int, int], Floats] = {}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Give a copy its own aligned memory, and views of that."""
+        vars(self).update(state)
+        self._allocate(len(state["memory"]))
+        self.memory[:] = state["memory"]
+
+    def lanes_of(self, name: str) -> Floats:
+        """Return a view of a column, by entry and then by lane or by place in the row."""
+        number = self.layout.numbers[name]
+        now = self.places.item(number, NOW)
+        if (number, now) not in self._views:
+            column, entries = self.layout.columns[number], self.places[number, ENTRIES]
+            stride = self.layout.stride(column)
+            padded = self.memory[now : now + entries * stride].reshape(entries, stride)
+            self._views[number, now] = padded[:, : column.length or stride]
+        return self._views[number, now]
+
+    def __getitem__(self, name: str) -> Floats:
+        """Return a view of the first run's values. It is out of date after the next step."""
+        values = self.lanes_of(name)
+        return values if self.layout.columns[self.layout.numbers[name]].length else values[:, 0]
+
+    def __setitem__(self, name: str, values: Any) -> None:
+        """Give the same values to the run in every lane."""
+        is_row = self.layout.columns[self.layout.numbers[name]].length
+        self.lanes_of(name)[:] = values if is_row else np.asarray(values)[..., None]

@@ -1,0 +1,122 @@
+"""Numba types for many numbers that share each instruction.
+
+A lane is one trial of a batch, or one entry of a row such as a belief. The two never mix: a
+row may be summed, and a batch of trials may not.
+"""
+
+from collections.abc import Callable
+from functools import reduce
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.typeconv import Conversion
+from numba.extending import lower_cast, models, register_model
+
+# LLVM turns one vector of 21 numbers into scalars inside loops, so lanes are arrays of these.
+PART = 8
+FLOATS = ir.VectorType(ir.DoubleType(), PART)
+FLAGS = ir.VectorType(ir.IntType(1), PART)
+SCALARS = (types.Float, types.Integer, types.Boolean)
+
+
+class Vector(types.Type):
+    """What `Lanes` and `Mask` share."""
+
+    def __init__(self, width: int, is_row: bool = False) -> None:
+        self.width, self.is_row = width, is_row
+        super().__init__(f"{type(self).__name__}[{width} {'entries' if is_row else 'trials'}]")
+
+    def unify(self, context: Any, other: Any) -> Any:
+        """Let `heard = 0.0` grow into lanes inside a loop."""
+        return widest(self, other)
+
+    def can_convert_from(self, context: Any, other: Any) -> Any:
+        return Conversion.safe if widest(self, other) == self else None
+
+
+class Lanes(Vector):
+    """Numbers."""
+
+
+class Mask(Vector):
+    """Yes or no for each lane."""
+
+
+def widest(*kinds: Any) -> Vector | None:
+    """Return the vector type that holds all of `kinds`, if one is a vector and all fit."""
+    shapes = {(kind.width, kind.is_row) for kind in kinds if isinstance(kind, Vector)}
+    if len(shapes) != 1 or not all(isinstance(kind, (Vector, *SCALARS)) for kind in kinds):
+        return None
+    all_flags = all(isinstance(kind, Mask | types.Boolean) for kind in kinds)
+    return (Mask if all_flags else Lanes)(*shapes.pop())
+
+
+def number_type(lanes: int) -> Any:
+    """Return the type of one number in a kernel that runs this many trials at once."""
+    return types.float64 if lanes == 1 else Lanes(lanes)
+
+
+@register_model(Lanes)
+@register_model(Mask)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: Vector) -> None:
+        part = FLOATS if isinstance(kind, Lanes) else FLAGS
+        super().__init__(manager, kind, ir.ArrayType(part, -(-kind.width // PART)))
+
+
+def parts(builder: Any, value: Any) -> list[Any]:
+    """Return the LLVM vectors of lanes, or a scalar as it is."""
+    is_vector = isinstance(value.type, ir.ArrayType)
+    return cgutils.unpack_tuple(builder, value) if is_vector else [value]
+
+
+def each(builder: Any, emit: Callable[..., Any], *values: Any) -> Any:
+    """Emit an instruction for each part of `values`, which are all lanes or all scalars."""
+    results = [emit(*part) for part in zip(*(parts(builder, v) for v in values), strict=True)]
+    is_vector = isinstance(values[0].type, ir.ArrayType)
+    return cgutils.pack_array(builder, results) if is_vector else results[0]
+
+
+def spread(builder: Any, scalar: Any, like: Any) -> Any:
+    """Repeat a scalar to the size of one part."""
+    if not isinstance(like.type, ir.VectorType):
+        return scalar
+    first = builder.insert_element(
+        ir.VectorType(scalar.type, PART)(ir.Undefined), scalar, cgutils.int32_t(0)
+    )
+    return builder.shuffle_vector(first, first, ir.VectorType(cgutils.int32_t, PART)(None))
+
+
+def padded_with(builder: Any, kind: Any, value: Any, filler: float) -> Any:
+    """Replace the lanes past the end of a row, which hold whatever arithmetic left there."""
+    if not isinstance(kind, Vector) or kind.width % PART == 0:
+        return value
+    *whole, last = parts(builder, value)
+    in_use = FLAGS([lane < kind.width % PART for lane in range(PART)])
+    last = builder.select(in_use, last, last.type([filler] * PART))
+    return cgutils.pack_array(builder, [*whole, last])
+
+
+def every(builder: Any, flags: Any) -> Any:
+    """Say whether all lanes of a mask, or one Boolean, are true."""
+    joint = reduce(builder.and_, parts(builder, flags))
+    if not isinstance(joint.type, ir.VectorType):
+        return joint
+    bits = builder.bitcast(joint, ir.IntType(PART))
+    return builder.icmp_signed("==", bits, bits.type(-1))
+
+
+@lower_cast(types.Number, Lanes)
+@lower_cast(types.Boolean, Lanes)
+@lower_cast(types.Boolean, Mask)
+def _broadcast(context: Any, builder: Any, source: Any, target: Vector, value: Any) -> Any:
+    scalar = types.float64 if isinstance(target, Lanes) else types.boolean
+    part = spread(builder, context.cast(builder, value, source, scalar), FLOATS(None))
+    return cgutils.pack_array(builder, [part] * context.get_value_type(target).count)
+
+
+@lower_cast(Mask, Lanes)
+def _count(context: Any, builder: Any, source: Mask, target: Lanes, value: Any) -> Any:
+    return each(builder, lambda flags: builder.uitofp(flags, FLOATS), value)

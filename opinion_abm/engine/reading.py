@@ -1,0 +1,207 @@
+"""Finds everything that a rule depends on: its helpers, constants and globals.
+
+Each look-up is recorded, so that a later change to any of them is noticed. Only what is known to
+compile faithfully is let through; the rest is an obstacle that sends the rule to the Python tier.
+"""
+
+import ast
+import builtins
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, field, is_dataclass
+from functools import partial
+from itertools import pairwise
+from types import FunctionType, ModuleType, SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from .choices import STAND_INS
+from .members import MemberCalls
+from .source import instructions, read_before_set, syntax_tree
+
+_BUILTINS = (
+    *(abs, all, any, bool, divmod, enumerate, float, int, len, list, max, min, pow, range),
+    *(round, sorted, sum, zip, ValueError, RuntimeError, AssertionError),
+)
+_MISSING = object()
+
+
+@dataclass(frozen=True)
+class Obstacle:
+    """Why a rule does not reach a tier, and where."""
+
+    file: str
+    line: int
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{self.file}, line {self.line}: {self.reason}"
+
+
+@dataclass(eq=False)
+class Routine:
+    """A function, with the globals and closure variables that it uses in `scope`."""
+
+    function: FunctionType
+    tree: ast.FunctionDef | None
+    scope: dict[str, Any] = field(default_factory=dict)
+    attributes: set[str] = field(default_factory=set)
+    assigned: set[str] = field(default_factory=set)
+
+    def with_helpers(self) -> list["Routine"]:
+        """Return this routine and all that it may call."""
+        return [self, *(one for helper in _routines(self.scope) for one in helper.with_helpers())]
+
+    def obstacle(self, reason: str, node: Any = None) -> Obstacle:
+        code = self.function.__code__
+        return Obstacle(code.co_filename, getattr(node, "lineno", code.co_firstlineno), reason)
+
+
+def _routines(scope: dict[str, Any]) -> list[Routine]:
+    direct = [value for value in scope.values() if isinstance(value, Routine)]
+    return direct + [
+        r for value in scope.values() if isinstance(value, dict) for r in _routines(value)
+    ]
+
+
+def _snapshot(value: Any) -> Any:
+    """Return what can change inside `value` while it stays the same object."""
+    if isinstance(value, property):
+        value = value.fget
+    if isinstance(value, FunctionType):
+        return value.__code__, value.__defaults__ and repr(value.__defaults__)
+    if isinstance(value, np.ndarray):
+        return value.shape, value.tobytes()
+    return repr(value) if isinstance(value, list | tuple) else None
+
+
+class Reader:
+    """Reads the functions of one rule.
+
+    Parameters
+    ----------
+    lineage
+        The classes, nearest first, whose methods and constants an agent has.
+    provided
+        The attributes that the engine gives to an agent.
+    """
+
+    def __init__(self, lineage: tuple[type, ...] = (), provided: frozenset[str] = frozenset()):
+        self.lineage, self.provided = lineage, provided
+        self.facts: list[object] = []
+        self.obstacles: list[Obstacle] = []
+        self.members: set[str] = set()
+        self._lookups: list[tuple[Callable[[], Any], Any, Any]] = []
+        self._open: list[FunctionType] = []
+
+    def is_current(self) -> bool:
+        """Say whether everything that was read is still as it was."""
+        for fetch, value, snapshot in self._lookups:
+            if fetch() is not value or (snapshot and _snapshot(value) != snapshot):
+                return False
+        return True
+
+    def _look_up(self, fetch: Callable[[], Any]) -> Any:
+        value = fetch()
+        self._lookups.append((fetch, value, _snapshot(value)))
+        return value
+
+    def member(self, name: str, after: type | None = None) -> Any:
+        """Return a class attribute as it was written, or None; `after` is where `super` starts."""
+        lineage = self.lineage[self.lineage.index(after) + 1 :] if after else self.lineage
+        for owner in lineage:
+            value = self._look_up(partial(vars(owner).get, name, _MISSING))
+            if value is not _MISSING:
+                return value
+        return None
+
+    def routine(self, function: FunctionType) -> Routine:
+        """Read a function, and whatever it uses."""
+        self._look_up(lambda: function)
+        code, listing = function.__code__, instructions(function.__code__)
+        routine = Routine(function, syntax_tree(function))
+        if function in self._open:
+            self.obstacles.append(routine.obstacle(f"{code.co_name} calls itself; use a loop."))
+            return routine
+        self._open.append(function)
+        self.facts += [listing, repr(function.__defaults__), routine.tree is None]
+        routine.attributes = {str(name) for op, name in listing if op.endswith("_ATTR")}
+        routine.assigned = {str(name) for op, name in listing if op == "STORE_ATTR"}
+        fetchers: dict[str, Callable[[], Any]] = {
+            str(name): partial(_global, function.__globals__, str(name))
+            for op, name in listing
+            if op == "LOAD_GLOBAL"
+        }
+        for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
+            fetchers[name] = partial(_contents, cell)
+        owner = fetchers.pop("__class__", lambda: None)()
+        if routine.tree:
+            fetchers.pop("super", None)
+        for name, fetch in fetchers.items():
+            routine.scope[name] = self.value(name, self._look_up(fetch), routine)
+        if routine.tree:
+            if name_node := read_before_set(routine.tree):
+                reason = f"{name_node.id} may be read before it is set; give it a value first."
+                self.obstacles.append(routine.obstacle(reason, name_node))
+            MemberCalls(self, routine, owner).visit(routine.tree)
+        self._open.pop()
+        return routine
+
+    def value(self, name: str, value: Any, user: Routine) -> Any:
+        """Return what compiled code gets for `value`. A dict stands for a namespace."""
+        home = getattr(value, "__name__" if isinstance(value, ModuleType) else "__module__", None)
+        home = "numpy" if isinstance(value, np.ufunc) else str(home)
+        if type(value) in (list, tuple):
+            return tuple(self.value(name, item, user) for item in value)
+        if value is None or isinstance(value, bool | int | float | str | np.number | np.ndarray):
+            self.facts += [name, type(value).__name__, _snapshot(value) or repr(value)]
+            return value.copy() if isinstance(value, np.ndarray) else value
+        if home.startswith(("random", "numpy.random")):
+            return self._refuse(name, user, "keeps hidden state; draw from self.random instead.")
+        if callable(value) and (home in ("math", "numpy") or any(value is b for b in _BUILTINS)):
+            self.facts += [name, home, value.__name__]
+            return STAND_INS.get(value, value)
+        if isinstance(value, FunctionType) and not _is_library(value):
+            return self.routine(value)
+        if isinstance(value, ModuleType | type | SimpleNamespace | tuple) or is_dataclass(value):
+            inside = {
+                attribute: self._look_up(partial(getattr, value, attribute))
+                for attribute in sorted(_attributes_of(name, user))
+                if hasattr(value, attribute)
+            }
+            if inside:
+                return {key: self.value(f"{name}.{key}", one, user) for key, one in inside.items()}
+        return self._refuse(name, user, "cannot be compiled; use numbers, math and NumPy.")
+
+    def _refuse(self, name: str, user: Routine, reason: str) -> None:
+        nodes = ast.walk(user.tree) if user.tree else []
+        uses = (
+            n for n in nodes if isinstance(n, ast.Name | ast.Attribute) and ast.unparse(n) == name
+        )
+        self.obstacles.append(user.obstacle(f"{name} {reason}", next(uses, None)))
+
+
+def _is_library(function: FunctionType) -> bool:
+    """Say whether a function is the standard library's or SciPy's, which numba would not follow."""
+    package = (function.__module__ or "").partition(".")[0]
+    return package in sys.stdlib_module_names or package in ("scipy", "pandas", "networkx")
+
+
+def _global(namespace: dict[str, Any], name: str) -> Any:
+    return namespace.get(name, vars(builtins).get(name, _MISSING))
+
+
+def _contents(cell: Any) -> Any:
+    try:
+        return cell.cell_contents
+    except ValueError:  # not yet assigned
+        return _MISSING
+
+
+def _attributes_of(name: str, user: Routine) -> set[str]:
+    """Return the attributes that `user` reads straight from the dotted `name`."""
+    listing = [argument for _, argument in instructions(user.function.__code__)]
+    last = name.rpartition(".")[2]
+    following = {after for before, after in pairwise(listing) if before == last}
+    return user.attributes & following

@@ -1,0 +1,108 @@
+"""`self.ties` and tables in compiled rules: looping over them, indexing them, and `len`."""
+
+import operator
+from typing import Any
+
+from numba import types
+from numba.core import cgutils
+from numba.core.imputils import RefType, iternext_impl
+from numba.extending import lower_builtin, models, register_model
+
+from .arithmetic import define
+from .choices import truth
+from .views import Cursor, TableOf, TieIterator, TiesOf
+
+
+def _span(cursor: Cursor) -> tuple[Any, Any]:
+    """Emit the numbers of an agent's first tie and of the one after its last."""
+    builder, fields, crowd = cursor.builder, cursor.fields, cursor.kind.layout.crowd
+    if crowd:
+        return cgutils.intp_t(0), builder.sub(fields.agents, cgutils.intp_t(int(crowd == "others")))
+    place = builder.gep(fields.start, [fields.index])
+    return builder.load(place), builder.load(builder.gep(place, [cgutils.intp_t(1)]))
+
+
+def _tie(cursor: Cursor, number: Any) -> Any:
+    builder, fields, crowd = cursor.builder, cursor.fields, cursor.kind.layout.crowd
+    if crowd:
+        skips_itself = builder.icmp_signed(">=", number, fields.index)
+        skipped = builder.add(number, builder.zext(skips_itself, number.type))
+        other, weight = skipped if crowd == "others" else number, builder.load(fields.weight)
+    else:
+        other = builder.zext(builder.load(builder.gep(fields.source, [number])), number.type)
+        weight = builder.load(builder.gep(fields.weight, [number]))
+    members = [cursor.moved_to(other), weight]
+    return cursor.context.make_tuple(builder, cursor.kind.tie_type, members)
+
+
+@register_model(TieIterator)
+class _IteratorModel(models.StructModel):
+    def __init__(self, manager: Any, kind: TieIterator) -> None:
+        members = [("agent", kind.view), ("at", types.EphemeralPointer(types.intp))]
+        super().__init__(manager, kind, [*members, ("end", types.intp)])
+
+
+@lower_builtin("getiter", TiesOf)
+def _iterate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    iterator = context.make_helper(builder, signature.return_type)
+    first, iterator.end = _span(Cursor(context, builder, signature.args[0].view, args[0]))
+    iterator.agent, iterator.at = args[0], cgutils.alloca_once_value(builder, first)
+    return iterator._getvalue()
+
+
+@lower_builtin("iternext", TieIterator)
+@iternext_impl(RefType.UNTRACKED)
+def _next_tie(context: Any, builder: Any, signature: Any, args: Any, result: Any) -> None:
+    iterator = context.make_helper(builder, signature.args[0], args[0])
+    at = builder.load(iterator.at)
+    more = builder.icmp_signed("<", at, iterator.end)
+    result.set_valid(more)
+    with builder.if_then(more):
+        result.yield_(_tie(Cursor(context, builder, signature.args[0].view, iterator.agent), at))
+        builder.store(builder.add(at, at.type(1)), iterator.at)
+
+
+def _length(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    part = signature.args[0]
+    cursor = Cursor(context, builder, part.view, args[0])
+    if isinstance(part, TableOf):
+        return cursor.member("entries", part.label)
+    first, end = _span(cursor)
+    return builder.sub(end, first)
+
+
+def _item(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    part = signature.args[0]
+    cursor = Cursor(context, builder, part.view, args[0])
+    position = cursor.checked(args[1], _length(context, builder, signature, args), part.label)
+    if isinstance(part, TableOf):
+        return cursor.load(part.label, entry=position)
+    return _tie(cursor, builder.add(_span(cursor)[0], position))
+
+
+def _item_signature(part: Any, position: Any) -> Any:
+    if not isinstance(part, TiesOf | TableOf) or not isinstance(position, types.Integer):
+        return None
+    item = part.view.entry_type(part.label) if isinstance(part, TableOf) else part.view.tie_type
+    return item(part, types.intp)
+
+
+def _has_ties(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return cgutils.is_not_null(builder, _length(context, builder, signature, args))
+
+
+define(
+    len,
+    lambda part: types.intp(part) if isinstance(part, TiesOf | TableOf) else None,
+    _length,
+    (TiesOf,),
+    (TableOf,),
+)
+define(operator.getitem, _item_signature, _item, (TiesOf, types.intp), (TableOf, types.intp))
+for _function in bool, truth, operator.truth:
+    define(
+        _function,
+        lambda part: types.boolean(part) if isinstance(part, TiesOf) else None,
+        _has_ties,
+        (TiesOf,),
+    )

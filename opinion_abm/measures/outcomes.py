@@ -1,0 +1,188 @@
+"""The five qualitative outcomes of Devia and Giordano (2023)."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from fractions import Fraction
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from ..engine.cache import compiled, inlined
+from ..engine.columns import Column, Floats
+from ..errors import InputError, share, whole_number
+
+
+class Outcome(StrEnum):
+    """What a set of opinions looks like."""
+
+    PERFECT_CONSENSUS = "perfect_consensus"
+    CONSENSUS = "consensus"
+    POLARISATION = "polarisation"
+    CLUSTERING = "clustering"
+    DISSENSUS = "dissensus"
+
+
+OUTCOMES = tuple(Outcome)
+_PERFECT_CONSENSUS, _CONSENSUS, _POLARISATION, _CLUSTERING, _DISSENSUS = range(5)
+
+
+@dataclass(frozen=True)
+class Classifier:
+    """The thresholds that tell outcomes apart. The defaults are those of the authors' program.
+
+    Attributes
+    ----------
+    bins
+        How many equal bins the range is cut into.
+    pole_share, pole_distance
+        Two lone bins, each with over this share and more than this far apart, are polarisation.
+        A share of 1 switches that rule off.
+    majority
+        A bin with over this share is perfect consensus.
+    tall
+        A bin with over this share is tall. A run of tall bins is a group.
+    widest_group, grouped
+        A wider group, or no more than this share in all groups together, is dissensus.
+    gap
+        Two groups with at least this many bins between them are polarisation.
+    """
+
+    bins: int = 10
+    pole_share: float = 0.4
+    pole_distance: int = 6
+    majority: float = 0.5
+    tall: float = 0.12
+    widest_group: int = 3
+    grouped: float = 0.5
+    gap: int = 4
+
+    def __post_init__(self) -> None:
+        for name, least in {"bins": 2, "pole_distance": 0, "widest_group": 1, "gap": 1}.items():
+            vars(self)[name] = whole_number(name, getattr(self, name), least)
+        for name in "pole_share", "majority", "tall", "grouped":
+            vars(self)[name] = share(name, getattr(self, name))
+
+    def codes(self, opinions: Floats, between: tuple[float, float]) -> NDArray[np.int8]:
+        """Return the number in `OUTCOMES` of each row of opinions, which are known to be sound."""
+        return _codes(np.ascontiguousarray(opinions), *_exactly(self, between, opinions.shape[1]))
+
+
+@lru_cache(maxsize=64)
+def _exactly(rules: Classifier, between: tuple[float, float], agents: int) -> tuple[Any, ...]:
+    """Return edges and head counts worked out in decimals, so that a typed 0.2 is on its edge."""
+    low, high = (Fraction(str(end)) for end in between)
+    edges = [float(low + (high - low) * edge / rules.bins) for edge in range(1, rules.bins)]
+    shares = rules.pole_share, rules.majority, rules.tall, rules.grouped
+    counts = tuple(math.floor(Fraction(str(one)) * agents) for one in shares)
+    return np.array(edges), counts, (rules.pole_distance, rules.widest_group, rules.gap)
+
+
+@inlined
+def _outcome(histogram: Any, counts: Any, sizes: Any) -> int:
+    pole, majority, tall, grouped = counts
+    pole_distance, widest_group, gap = sizes
+    occupied = first = last = highest = 0
+    for number in range(len(histogram)):
+        held = histogram[number] > 0
+        first = number if held and not occupied else first
+        last = number if held else last
+        occupied += held
+        highest = max(highest, histogram[number])
+    two_poles = occupied == 2 and last - first > pole_distance
+    if two_poles and min(histogram[first], histogram[last]) > pole:
+        return _POLARISATION
+    if highest > majority:
+        return _PERFECT_CONSENSUS
+    groups = width = widest = members = since_group = between = 0
+    for count in histogram:
+        is_tall = count > tall
+        opens_group = is_tall and not width
+        between = since_group if opens_group else between
+        groups += opens_group
+        width, since_group = (width + 1) * is_tall, (since_group + 1) * (not is_tall)
+        widest, members = max(widest, width), members + count * is_tall
+    if widest > widest_group or members <= grouped:
+        return _DISSENSUS
+    if groups == 1:
+        return _CONSENSUS
+    return _POLARISATION if groups == 2 and between >= gap else _CLUSTERING
+
+
+@compiled
+def _codes(opinions: Any, edges: Any, counts: Any, sizes: Any) -> NDArray[np.int8]:
+    runs, agents = opinions.shape
+    codes, histogram = np.empty(runs, np.int8), np.empty(len(edges) + 1, np.int64)
+    for run in range(runs):
+        before = agents
+        for number in range(len(edges)):
+            edge, from_here = edges[number], 0
+            for agent in range(agents):
+                from_here += opinions[run, agent] >= edge
+            histogram[number], before = before - from_here, from_here
+        histogram[-1] = before
+        codes[run] = _outcome(histogram, counts, sizes)
+    return codes
+
+
+def classify(
+    opinions: ArrayLike | Mapping[Any, float],
+    *,
+    between: tuple[float, float],
+    classifier: Classifier | None = None,
+) -> Any:
+    """Return the `Outcome` of a set of opinions.
+
+    "Perfect consensus" means a majority in one bin: a 60:40 split at the two extremes is one.
+
+    Parameters
+    ----------
+    opinions
+        One for each agent. A table with a column for each topic gives a Series of outcomes.
+    between
+        The lowest and the highest opinion that anyone could hold.
+
+    Examples
+    --------
+    >>> print(classify([1, 1, 2, 7, 7], between=(1, 7)))
+    polarisation
+    """
+    if np.shape(between) != (2,) or not -math.inf < between[0] < between[1] < math.inf:
+        raise InputError(f"between is {between!r}; it must be a lowest and a highest opinion.")
+    if np.ndim(opinions) == 2:
+        topics = pd.DataFrame(opinions).items()
+        outcomes = {k: classify(v, between=between, classifier=classifier) for k, v in topics}
+        return pd.Series(outcomes, dtype=object, name="outcome")
+    given = pd.Series(opinions)
+    if given.empty:
+        raise InputError("There are no opinions to classify.")
+    values = pd.to_numeric(given, errors="coerce").to_numpy(float, na_value=np.nan)
+    limits = float(between[0]), float(between[1])
+    low, high = Column("opinion", limits=limits).tolerated
+    if (outside := ~((values >= low) & (values <= high))).any():
+        label, value = next(iter(given[outside].to_dict().items()))
+        raise InputError(
+            f"The opinion of {label!r} is {value!r}; it must be from {limits[0]:g} to {limits[1]:g}."
+        )
+    return OUTCOMES[(classifier or Classifier()).codes(values[None].copy(), limits)[0]]
+
+
+def transition_table(
+    pairs: Iterable[tuple[ArrayLike, ArrayLike]],
+    *,
+    between: tuple[float, float],
+    classifier: Classifier | None = None,
+) -> pd.DataFrame:
+    """Count first outcomes (rows) against last ones (columns), such as of pairs of survey waves."""
+    counts = np.zeros((len(OUTCOMES), len(OUTCOMES)), int)
+    for pair in pairs:
+        first, last = (classify(wave, between=between, classifier=classifier) for wave in pair)
+        counts[OUTCOMES.index(first), OUTCOMES.index(last)] += 1
+    names = [outcome.value for outcome in OUTCOMES]
+    return pd.DataFrame(
+        counts, pd.Index(names, name="first_outcome"), pd.Index(names, name="outcome")
+    )

@@ -1,0 +1,38 @@
+"""The error for a rule whose result is NaN or out of range."""
+
+import numpy as np
+import pandas as pd
+
+from ..agents.base import OpinionAgent
+from ..engine.columns import Columns
+from ..errors import RuleError
+
+
+def first_fault(columns: Columns) -> tuple[str, int, int, float] | None:
+    """Return the column, lane, agent and value of a value that is outside its limits."""
+    for column in columns.layout.columns:
+        if column.limits:
+            (low, high), values = column.tolerated, columns.lanes_of(column.name)
+            if not (sound := (values >= low) & (values <= high)).all():
+                lane, agent = np.unravel_index(sound.T.argmin(), sound.T.shape)
+                return (
+                    column.name,
+                    0 if column.length else int(lane),
+                    int(agent),
+                    values[agent, lane],
+                )
+    return None
+
+
+def fault_error(
+    agent_type: type[OpinionAgent],
+    nodes: pd.Index,
+    fault: tuple[str, int, int, float],
+    trial: int,
+    step: int,
+) -> RuleError:
+    name, _, agent, value = fault
+    return RuleError(
+        f"{agent_type.__name__} gave node {nodes.tolist()[agent]!r} the {name} {value} in trial "
+        f"{trial}, step {step}; it must be {agent_type.declared[name].allowed}."
+    )

@@ -1,0 +1,162 @@
+"""The arguments of a model or a study, interpreted and checked."""
+
+import secrets
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..agents.base import DERIVED, OpinionAgent, hearing_of
+from ..engine.columns import KEY, OVERSHOOT, Column, Floats, Layout
+from ..engine.draws import key_of, subkeys
+from ..errors import InputError, unknown, whole_number
+from ..networks.families import Picks, as_family
+from ..networks.ties import Ties
+from ..sampling.sources import Source, as_joint_source, as_share_source, as_source, describe
+
+
+def seed_of(rng: Any) -> int:
+    """Return the seed that `rng=` stands for, drawing one if there is none."""
+    if rng is None:
+        return secrets.randbits(48)
+    if isinstance(rng, np.random.Generator | np.random.BitGenerator | np.random.SeedSequence):
+        return int(np.random.default_rng(rng).integers(2**48))
+    return whole_number("rng", rng, 0)
+
+
+class Setup:
+    """Gives each trial its network and its values.
+
+    Parameters
+    ----------
+    inputs
+        The keywords that name the opinion, traits, `shares` and `population`.
+    elsewhere
+        The inputs that a table's or a sweep's axes give, which so need no default.
+    """
+
+    def __init__(
+        self,
+        agent_type: type[OpinionAgent],
+        network: Any,
+        weight: str | None,
+        seed: int,
+        inputs: Mapping[str, Any],
+        elsewhere: Collection[str] = (),
+    ) -> None:
+        _check_type(agent_type)
+        self.agent_type, self.seed, self.hearing = agent_type, seed, hearing_of(agent_type)
+        self.family = as_family(network, weight)
+        examples = self.family.examples(seed)
+        self.example, self.nodes = examples[0], examples[0].nodes
+        for ties in examples:
+            self._check_signs(ties)
+        self.sources: list[Source] = []
+        self.described: dict[str, str] = {}
+        for keyword, given in inputs.items():
+            self._add(keyword, given)
+        for name in self.described.keys() & elsewhere:
+            raise InputError(f"{name} is drawn or swept here, so the study must not set it too.")
+        self._add_defaults({*self.described, *elsewhere})
+
+    def _add(self, keyword: str, given: Any) -> None:
+        declared, shares = self.agent_type.declared, self.agent_type.shares
+        if keyword == "population" and isinstance(given, pd.DataFrame | Mapping):
+            for name in given:
+                self._add(name, given[name])
+            return
+        if keyword == "population" and callable(given):
+            source = as_joint_source(given, declared, self.example, keyword)
+        elif keyword == "population":
+            raise InputError(
+                "population must be a DataFrame by node, or a function of rng and size."
+            )
+        elif keyword == "shares" and shares:
+            source = as_share_source(given, [declared[name] for name in shares], self.example)
+        elif keyword in declared:
+            source = as_source(given, declared[keyword], self.example)
+        else:
+            raise unknown(f"input of {self.agent_type.__name__}", keyword, declared)
+        for name in self.described.keys() & source.names:
+            raise InputError(f"{name} is given twice; give it once.")
+        self.sources.append(source)
+        self.described |= dict.fromkeys(source.names, describe(given))
+
+    def _add_defaults(self, given: set[str]) -> None:
+        shares = set(self.agent_type.shares)
+        sources = [source for source in self.sources if shares & set(source.names)]
+        if len(sources) > 1 and any(source.varies for source in sources):
+            raise InputError(
+                f"{', '.join(self.agent_type.shares)} sum to 1, so they must be drawn together: "
+                "give shares=stats.dirichlet([...]), a ShareSet, or a population function."
+            )
+        for name, trait in self.agent_type.declared.items():
+            if name not in given and not (name in shares and shares & given):
+                self._add(name, trait.initial())
+
+    def _check_signs(self, ties: Ties) -> None:
+        if self.agent_type.negative_ties or ties.links is None:
+            return
+        start, source, weight = ties.links
+        if len(weight) and weight.min() < 0:
+            tie = int((weight < 0).argmax())
+            listener = (np.searchsorted(start, tie, "right") - 1) % len(ties.nodes)
+            ends = ties.nodes[[source[tie], listener]].tolist()
+            raise InputError(
+                f"The tie from {ends[0]!r} to {ends[1]!r} has weight {weight[tie]:g}, but "
+                f"{self.agent_type.__name__} takes no negative ties. Remove them, say weight=None, "
+                "or use a type with negative_ties = True."
+            )
+
+    def layout(self, lanes: int) -> Layout:
+        declared = [trait.column() for trait in self.agent_type.declared.values()]
+        columns = (*declared, *map(Column, DERIVED), Column(KEY, "run"))
+        return Layout(columns, lanes, self.hearing.crowd(self.example))
+
+    def networks(self, trials: range) -> tuple[Ties, Picks]:
+        """Return the trials' networks, one after another, and the number of each trial's."""
+        ties, picks = self.family.draw(self.seed, trials)
+        if self.family.varies:
+            self._check_signs(ties)
+        return ties, picks
+
+    def values(self, trials: range) -> dict[str, Floats]:
+        """Return each input by trial and agent. One that does not vary has a single row."""
+        drawn = [source.draw(self.seed, trials) for source in self.sources]
+        return {name: values for some in drawn for name, values in some.items()}
+
+    def keys(self, trials: range) -> Floats:
+        """Return the key of each trial's draws inside rules, as a column holds it."""
+        return subkeys(key_of(self.seed, "rule"), trials.start, len(trials)).view(float)[:, None]
+
+    def completed(self, values: dict[str, Floats]) -> dict[str, Floats]:
+        """Add the shares that were not given: they split what is left, as their defaults do."""
+        declared, shares = self.agent_type.declared, self.agent_type.shares
+        if not shares:
+            return values
+        missing = [name for name in shares if name not in values]
+        left: Any = 1 - sum(values[name] for name in shares if name in values)
+        if (wrong := (left if missing else -abs(left)) < -OVERSHOOT).any():
+            at = np.unravel_index(wrong.argmax(), wrong.shape)
+            raise InputError(
+                f"{' + '.join(name for name in shares if name in values)} is {1 - left[at]:g} for "
+                f"node {self.nodes.tolist()[at[-1]]!r}; {', '.join(shares)} must sum to 1."
+            )
+        parts = np.array([declared[name].default or 0 for name in missing], float)
+        parts = parts / parts.sum() if parts.sum() else np.ones(len(missing)) / max(1, len(missing))
+        return values | {
+            name: left.clip(0) * part for name, part in zip(missing, parts, strict=True)
+        }
+
+
+def _check_type(agent_type: Any) -> None:
+    if not (isinstance(agent_type, type) and issubclass(agent_type, OpinionAgent)):
+        raise InputError(
+            f"The agent type is {agent_type!r:.60}; it must be a subclass of OpinionAgent, "
+            "such as FriedkinJohnsen."
+        )
+    if agent_type.step is OpinionAgent.step:
+        for stage in agent_type.stages:
+            if getattr(agent_type, stage, OpinionAgent.update) is OpinionAgent.update:
+                raise InputError(f"{agent_type.__name__} has no rule; give it a method {stage}.")

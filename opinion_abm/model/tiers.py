@@ -1,0 +1,81 @@
+"""Picks the tier in which an agent type runs."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any, Literal, get_args
+from weakref import WeakKeyDictionary
+
+from ..agents.base import lineage_of, rule_of
+from ..engine.batches import LANES
+from ..engine.reading import Obstacle
+from ..engine.rules import Rule
+from ..errors import RuleError, SlowRuleWarning, unknown
+from .setup import Setup
+
+Engine = Literal["python", "compiled", "vectorised"]
+# Compiled code has no Mesa objects for these to act on.
+_NEEDS_OBJECTS = (
+    *("__init__", "step", "advance", "ties", "random", "shared_random"),
+    *("first_opinion", "influence", "__getattr__", "__getattribute__", "__setattr__"),
+)
+_warned: WeakKeyDictionary[Rule, set[Obstacle]] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True)
+class Tier:
+    """How a rule runs. The Python tier has no kernel."""
+
+    name: Engine
+    rule: Rule
+    kernel: Any = None
+
+    @property
+    def lanes(self) -> int:
+        return LANES if self.name == "vectorised" else 1
+
+
+def pick_tier(setup: Setup, engine: Engine | None, in_lanes: bool, subclass: Any = None) -> Tier:
+    """Return the tier that `engine` forces, or else the fastest.
+
+    `in_lanes` says whether there are runs to fill lanes with; `subclass` is the user's model class.
+    """
+    if engine not in (None, *get_args(Engine)):
+        raise unknown("engine", engine, get_args(Engine))
+    rule, title = rule_of(setup.agent_type), setup.agent_type.__name__
+    if engine == "python":
+        return Tier("python", rule)
+    fastest: list[Engine] = ["vectorised", "compiled"] if in_lanes else ["compiled"]
+    for name in [engine] if engine else fastest:
+        found = kernel_or_obstacle(setup, Tier(name, rule), subclass)
+        if not isinstance(found, Obstacle):
+            return Tier(name, rule, found)
+    if engine:
+        raise RuleError(f"{title} cannot run in the {engine} tier. {found}")
+    if found not in _warned.setdefault(rule, set()):
+        _warned[rule].add(found)
+        message = (
+            f"{title} runs in Python, hundreds of times slower than compiled. {found} "
+            'To keep it as it is, say engine="python".'
+        )
+        warnings.warn_explicit(message, SlowRuleWarning, found.file, found.line)
+    return Tier("python", rule)
+
+
+def kernel_or_obstacle(setup: Setup, tier: Tier, subclass: Any = None) -> Any:
+    """Return the machine code for a tier, or the `Obstacle` to having it."""
+    if subclass is not None:
+        methods = [member for member in vars(subclass).values() if hasattr(member, "__code__")]
+        reason = f"{subclass.__name__} is a model subclass; OpinionModel itself can be compiled."
+        return _at(methods[0] if methods else None, subclass, reason)
+    for owner in lineage_of(setup.agent_type):
+        for name in vars(owner).keys() & _NEEDS_OBJECTS:
+            reason = f"it overrides {name}; declare a State or a Trait, and do the work in update."
+            return _at(vars(owner)[name], owner, reason)
+    return tier.rule.kernel(setup.layout(tier.lanes))
+
+
+def _at(member: Any, owner: type, reason: str) -> Obstacle:
+    code = getattr(getattr(member, "fget", member), "__code__", None)
+    return Obstacle(
+        *(code.co_filename, code.co_firstlineno) if code else (owner.__module__, 1), reason
+    )

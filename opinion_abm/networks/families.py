@@ -1,0 +1,151 @@
+"""Everything that `network=` accepts, as something that gives each trial its ties."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+
+from ..engine.columns import Links
+from ..engine.draws import key_of, numpy_generator, subkeys
+from ..errors import InputError
+from .ties import Ties, as_labels
+
+Picks = NDArray[np.int64]
+
+
+class Family(ABC):
+    """The networks of a study. All have the same nodes."""
+
+    # Whether trials get networks of their own, which they then cannot share lanes on.
+    varies = True
+
+    @abstractmethod
+    def draw(self, seed: int, trials: range) -> tuple[Ties, Picks]:
+        """Return one or more networks, one after another, and the number of each trial's."""
+
+    def examples(self, seed: int) -> list[Ties]:
+        """Return the networks that can be checked before work starts."""
+        return [self.draw(seed, range(1))[0]]
+
+
+class Generator(Family):
+    """A family that makes a new network from each trial's random key."""
+
+    agents: int
+
+    @abstractmethod
+    def links(self, keys: NDArray[np.int64]) -> Links:
+        """Return a network for each key, one after another."""
+
+    def draw(self, seed: int, trials: range) -> tuple[Ties, Picks]:
+        keys = subkeys(key_of(seed, "network"), trials.start, len(trials))
+        return Ties(as_labels(range(self.agents)), self.links(keys)), np.arange(len(trials))
+
+    def graph(self, rng: int = 0, trial: int = 0) -> nx.Graph:
+        """Return, as a networkx graph, the network that a study with this seed gives a trial."""
+        return self.draw(rng, range(trial, trial + 1))[0].to_graph()
+
+
+@dataclass(frozen=True)
+class _Fixed(Family):
+    ties: Ties
+    varies = False
+
+    def __repr__(self) -> str:
+        return repr(self.ties)
+
+    def draw(self, seed: int, trials: range) -> tuple[Ties, Picks]:
+        return self.ties, np.zeros(len(trials), np.int64)
+
+
+@dataclass(frozen=True)
+class _Listed(Family):
+    networks: list[Ties]
+
+    def __repr__(self) -> str:
+        return f"one of {len(self.networks):,} networks of {len(self.networks[0].nodes):,} agents"
+
+    def draw(self, seed: int, trials: range) -> tuple[Ties, Picks]:
+        keys = subkeys(key_of(seed, "network"), trials.start, len(trials))
+        used, picks = np.unique(keys % len(self.networks), return_inverse=True)
+        return _stacked([self.networks[number] for number in used]), picks
+
+    def examples(self, seed: int) -> list[Ties]:
+        return self.networks
+
+
+@dataclass
+class _Made(Family):
+    make: Callable[[np.random.Generator], Any]
+    weight: str | None
+    first: Ties | None = None
+
+    def __repr__(self) -> str:
+        return f"a new one from {getattr(self.make, '__name__', 'a function')} for each trial"
+
+    def _network(self, seed: int, trial: int) -> Ties:
+        return _as_ties(self.make(numpy_generator(seed, "network", trial)), self.weight)
+
+    def draw(self, seed: int, trials: range) -> tuple[Ties, Picks]:
+        self.first = self.first or self._network(seed, 0)
+        networks = [_in_order_of(self.first, self._network(seed, trial)) for trial in trials]
+        return _stacked(networks), np.arange(len(trials))
+
+
+def as_family(network: Any, weight: str | None) -> Family:
+    """Interpret the `network` argument of a model or a study."""
+    if isinstance(network, Family):
+        return network
+    if isinstance(network, list | tuple) and all(isinstance(n, nx.Graph | Ties) for n in network):
+        if not network:
+            raise InputError("The list of networks is empty; it needs at least one.")
+        networks = [_as_ties(one, weight) for one in network]
+        return _Listed([_in_order_of(networks[0], ties) for ties in networks])
+    if callable(network) and not isinstance(network, type):
+        return _Made(network, weight)
+    return _Fixed(_as_ties(network, weight))
+
+
+def _as_ties(network: Any, weight: str | None) -> Ties:
+    if isinstance(network, nx.Graph):
+        return Ties.from_graph(network, weight=weight)
+    if isinstance(network, Integral) and not isinstance(network, bool):
+        return Ties(as_labels(range(int(network))), None)
+    if isinstance(network, np.ndarray | pd.DataFrame) or sparse.issparse(network):
+        network = Ties.from_matrix(network)
+    if not isinstance(network, Ties):
+        raise InputError(
+            f"The network is a {type(network).__name__}; give a networkx graph, a list of them, "
+            "a generator such as SmallWorld(100), a function of rng, a matrix or a number of agents."
+        )
+    if weight is None and network.links:
+        unweighted = network.links._replace(weight=np.ones(len(network.links.weight)))
+        return Ties(network.nodes, unweighted, network.attributes)
+    return network
+
+
+def _in_order_of(first: Ties, ties: Ties) -> Ties:
+    if ties.links and ties.nodes.equals(first.nodes):
+        return ties
+    if odd := set(first.nodes) ^ set(ties.nodes):
+        raise InputError(
+            f"The node {odd.pop()!r} is in some networks only; all need the same nodes."
+        )
+    number, entries = first.nodes.get_indexer(ties.nodes), ties.to_matrix().tocoo()
+    moved = Ties.from_edges(first.nodes, number[entries.col], number[entries.row], entries.data)
+    return Ties(first.nodes, moved.links, ties.attributes)
+
+
+def _stacked(networks: Sequence[Ties]) -> Ties:
+    if len(networks) == 1:
+        return networks[0]
+    starts, sources, weights = zip(*(ties.links for ties in networks if ties.links), strict=True)
+    start = np.cumsum(np.concatenate([[0], *map(np.diff, starts)]))
+    return Ties(networks[0].nodes, Links(start, np.concatenate(sources), np.concatenate(weights)))

@@ -1,0 +1,41 @@
+"""Influence: PageRank on the reversed ties, by magnitude, so that a broadcaster ranks first."""
+
+from typing import Any
+
+import numpy as np
+
+from ..engine.cache import compiled
+from ..engine.columns import Floats
+from .ties import Ties
+
+DAMPING = 0.85
+
+
+def influence(ties: Ties) -> Floats:
+    """Return a row that sums to 1 for each network in `ties`. Self-loops play no part."""
+    agents = len(ties.nodes)
+    if ties.links is None:
+        return np.full((1, agents), 1 / agents)
+    return _page_rank(*ties.links, agents)
+
+
+@compiled
+def _page_rank(start: Any, source: Any, weight: Any, agents: int) -> Floats:
+    ranks = np.full(((len(start) - 1) // agents, agents), 1 / agents)
+    for network, rank in enumerate(ranks):
+        rows = start[network * agents :]
+        heard = np.zeros(agents)
+        for listener in range(agents):
+            for tie in range(rows[listener], rows[listener + 1]):
+                heard[listener] += abs(weight[tie]) * (source[tie] != listener)
+        change = 1.0
+        while change > 1e-14:  # it shrinks by DAMPING each round
+            passed = np.zeros(agents)
+            for listener in np.flatnonzero(heard):
+                share = DAMPING * rank[listener] / heard[listener]
+                for tie in range(rows[listener], rows[listener + 1]):
+                    passed[source[tie]] += share * abs(weight[tie]) * (source[tie] != listener)
+            passed += (1 - passed.sum()) / agents
+            change = min(DAMPING * change, np.abs(passed - rank).sum())
+            rank[:] = passed
+    return ranks

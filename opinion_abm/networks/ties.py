@@ -1,0 +1,184 @@
+"""A network as arrays, and the ways to make one."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from numbers import Real
+from typing import Any, Literal
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+
+from ..engine.columns import Links
+from ..errors import InputError, unknown
+
+Repeated = Literal["add", "once"] | None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Ties:
+    """Who influences whom. Make one with `from_graph`, `from_matrix` or `from_edges`.
+
+    Attributes
+    ----------
+    nodes
+        The agents' labels, in the order that every array follows.
+    links
+        The ties, by listener. None where all hear all.
+    attributes
+        Each node's attributes, by label.
+    """
+
+    nodes: pd.Index
+    links: Links | None
+    attributes: Mapping[Hashable, Mapping[str, Any]] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        if self.links is None:
+            return f"{len(self.nodes):,} agents who all hear each other"
+        return f"{len(self.nodes):,} agents with {len(self.links.source):,} one-way ties"
+
+    @classmethod
+    def from_edges(
+        cls,
+        nodes: Iterable[Hashable],
+        speakers: ArrayLike,
+        listeners: ArrayLike,
+        weights: ArrayLike | None = None,
+        *,
+        repeated: Repeated = None,
+    ) -> "Ties":
+        """Make ties in which `nodes[speakers[k]]` influences `nodes[listeners[k]]`.
+
+        Parameters
+        ----------
+        weights
+            One for each tie; 0 is no tie.
+        repeated
+            Whether a tie that is given twice adds up ("add") or counts "once".
+        """
+        labels = as_labels(nodes)
+        speakers, listeners = np.asarray(speakers, np.int64), np.asarray(listeners, np.int64)
+        weights = np.ones(len(speakers)) if weights is None else np.asarray(weights, float)
+        if not speakers.shape == listeners.shape == weights.shape:
+            raise InputError("speakers, listeners and weights must have the same length.")
+        for ends in speakers, listeners:
+            if len(ends) and not 0 <= ends.min() <= ends.max() < len(labels):
+                raise InputError(f"speakers and listeners must be from 0 to {len(labels) - 1}.")
+        if repeated not in (None, "add", "once"):
+            raise unknown("value of repeated", repeated, ["add", "once"])
+
+        def refuse_any(faulty: NDArray[np.bool_], pairs: NDArray[np.int64], fault: str) -> None:
+            if faulty.any():
+                listener, speaker = labels[
+                    list(divmod(pairs[faulty.argmax()], len(labels)))
+                ].tolist()
+                raise InputError(f"The tie from {speaker!r} to {listener!r} {fault}")
+
+        pairs = listeners * len(labels) + speakers
+        refuse_any(~np.isfinite(weights), pairs, "has a weight that is NaN or infinite.")
+        order = np.argsort(pairs, kind="stable")
+        pairs, weights = pairs[order], weights[order]
+        again = pairs[1:] == pairs[:-1]
+        if again.any():
+            if repeated is None:
+                refuse_any(again, pairs, 'is given twice; say repeated="add" or repeated="once".')
+            if repeated == "once":
+                differs = again & (weights[1:] != weights[:-1])
+                refuse_any(differs, pairs, 'has two weights; keep one, or say repeated="add".')
+            firsts = np.flatnonzero(np.r_[True, ~again])
+            weights = np.add.reduceat(weights, firsts) if repeated == "add" else weights[firsts]
+            pairs = pairs[firsts]
+        if not weights.all():
+            pairs, weights = pairs[weights != 0], weights[weights != 0]
+        start = np.searchsorted(pairs, np.arange(len(labels) + 1) * len(labels))
+        return cls(labels, Links(start, (pairs % len(labels)).astype(np.uint32), weights))
+
+    @classmethod
+    def from_graph(
+        cls, graph: nx.Graph, *, weight: str | None = "weight", repeated: Repeated = None
+    ) -> "Ties":
+        """Make ties from a networkx graph, in which an edge u → v means that u influences v."""
+        number = {node: position for position, node in enumerate(graph)}
+        heard = [list(adjacent.items()) for _, adjacent in graph.adjacency()]
+        if graph.is_multigraph():
+            heard = [[(node, d) for node, keyed in row for d in keyed.values()] for row in heard]
+        edges = list(chain.from_iterable(heard))
+        speakers = np.repeat(np.arange(len(heard)), [len(row) for row in heard])
+        listeners = [number[node] for node, _ in edges]
+        weights = [data.get(weight) for _, data in edges] if weight else []
+        missing = weights.count(None)
+        if missing == len(weights) and weights and weight != "weight":
+            raise unknown("edge attribute", weight, {key for _, data in edges for key in data})
+        if missing < len(weights) and not all(issubclass(k, Real) for k in set(map(type, weights))):
+            at = next(at for at, one in enumerate(weights) if not isinstance(one, Real))
+            raise InputError(
+                f"The edge from {list(graph)[speakers[at]]!r} to {edges[at][0]!r} has {weight} "
+                f"{weights[at]!r}; give every edge a number, or say weight=None."
+            )
+        given = weights if missing < len(weights) else None
+        ties = cls.from_edges(number, speakers, listeners, given, repeated=repeated)
+        attributes = {node: dict(data) for node, data in graph.nodes(data=True) if data}
+        return replace(ties, attributes=attributes)
+
+    @classmethod
+    def from_matrix(cls, matrix: Any, *, rows: Literal["listen", "speak"] | None = None) -> "Ties":
+        """Make ties from a square array, sparse matrix or labelled DataFrame.
+
+        Parameters
+        ----------
+        rows
+            "listen" if row i holds the weights with which i hears others, "speak" if it holds
+            those with which others hear i. A symmetric matrix needs neither.
+        """
+        if len(matrix.shape) != 2 or matrix.shape[0] != matrix.shape[1]:
+            raise InputError(f"The network's matrix has shape {matrix.shape}; it must be square.")
+        if rows not in (None, "listen", "speak"):
+            raise unknown("value of rows", rows, ["listen", "speak"])
+        nodes: Any = range(matrix.shape[0])
+        if isinstance(matrix, pd.DataFrame):
+            if set(matrix.index) != set(matrix.columns):
+                raise InputError("The network's matrix must have the same labels on both sides.")
+            nodes, matrix = matrix.index, matrix[matrix.index].to_numpy()
+        entries = sparse.coo_array(matrix, dtype=float)
+        ends = (entries.row, entries.col) if rows == "speak" else (entries.col, entries.row)
+        ties = cls.from_edges(nodes, *ends, entries.data, repeated="add")
+        if rows is None and (entries != entries.T).nnz:
+            raise InputError(
+                "The network's matrix is not symmetric, so say which way it reads: "
+                'Ties.from_matrix(matrix, rows="listen") or rows="speak".'
+            )
+        return ties
+
+    def to_matrix(self) -> sparse.csr_array:
+        """Return the weights as a sparse matrix whose rows listen."""
+        size = len(self.nodes)
+        if self.links is None:
+            return sparse.csr_array(1 - np.eye(size))
+        start, source, weight = self.links
+        return sparse.csr_array((weight, source, start), shape=(size, size), copy=True)
+
+    def to_graph(self) -> nx.Graph:
+        """Return a new networkx graph: undirected if every tie is mutual, else directed."""
+        entries, labels = self.to_matrix().tocoo(), self.nodes.tolist()
+        graph = nx.DiGraph() if (entries != entries.T).nnz else nx.Graph()
+        graph.add_nodes_from((node, self.attributes.get(node, {})) for node in labels)
+        ends = ([labels[at] for at in end.tolist()] for end in (entries.col, entries.row))
+        graph.add_weighted_edges_from(zip(*ends, entries.data.tolist(), strict=True))
+        return graph
+
+
+def as_labels(nodes: Iterable[Hashable]) -> pd.Index:
+    """Return node labels as an index, with tuples kept whole."""
+    listed: Any = nodes if isinstance(nodes, range | pd.Index) else list(nodes)
+    if isinstance(listed, pd.MultiIndex):
+        listed = listed.to_flat_index()
+    labels = pd.Index(listed, name="node", tupleize_cols=False)
+    if labels.empty:
+        raise InputError("The network is empty; it needs at least one agent.")
+    if labels.has_duplicates:
+        raise InputError(f"The node {labels[labels.duplicated()].tolist()[0]!r} is listed twice.")
+    return labels

@@ -1,0 +1,106 @@
+"""Compiled samplers of populations near a point of the Agreement Plot or the Parameter Plot.
+
+Each `propose` function fills `out`, parts by agents, with values on a scale of [-1, 1] or [0, 1].
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ..engine.cache import compiled, inlined
+from ..engine.draws import stream, subkey
+from .variates import TINY, dirichlet, shuffle
+
+TOLERANCE = 0.05
+ATTEMPTS = 100_000
+OPINIONS, TRAIT, SHARES = range(3)
+
+
+@inlined
+def _concentration(draws: Any) -> float:
+    return 0.5 * 40.0 ** draws.random()
+
+
+@inlined
+def _magnitudes(key: int, concentration: float, total: float, out: Any) -> None:
+    """Fill `out[0]` with values in [0, 1] that sum to `total`."""
+    values = out[0]
+    if len(values) == 0:
+        return
+    target = min(total / len(values), 1.0)
+    if not 0 < target < 1:
+        values[:] = max(target, 0.0)
+        return
+    dirichlet(key, np.array([concentration * target, concentration * (1 - target)]), out)
+    mean = values.mean()
+    for at, value in enumerate(values):
+        high = mean > target
+        value = value * target / mean if high else 1 - (1 - value) * (1 - target) / (1 - mean)
+        values[at] = value if value >= TINY else 0.0
+
+
+@inlined
+def _propose_opinions(key: int, point: Any, out: Any) -> None:
+    draws, agents = stream(subkey(key, 0)), out.shape[1]
+    while True:
+        across, up = draws.uniform(-1.0, 1.0), draws.uniform(-1.0, 1.0)
+        magnitude, mean = point[0] + TOLERANCE * across, point[1] + TOLERANCE * up
+        if across**2 + up**2 <= 1 and abs(mean) <= magnitude <= 1:
+            break
+    above, below = agents * (magnitude + mean) / 2, agents * (magnitude - mean) / 2
+    fewest, most = math.ceil(above), agents - math.ceil(below)
+    positives = draws.randint(fewest, most) if fewest <= most else round(above)
+    _magnitudes(subkey(key, 1), _concentration(draws), above, out[:, :positives])
+    _magnitudes(subkey(key, 2), _concentration(draws), below, out[:, positives:])
+    for agent in range(positives, agents):
+        out[0, agent] = -out[0, agent]
+    shuffle(draws, out[0])
+
+
+@inlined
+def _propose_trait(key: int, point: Any, out: Any) -> None:
+    mean, variance = point[0], point[1]
+    if variance == 0:
+        out[0] = mean
+    else:
+        concentration = max(mean * (1 - mean) / variance - 1, 0.001)
+        dirichlet(key, np.array([concentration * mean, concentration * (1 - mean)]), out)
+
+
+@compiled
+def distance(plane: int, point: Any, population: Any) -> float:
+    """Return how far a population is from a point. For shares, the last two are on the plane."""
+    values = population[0]
+    if plane == OPINIONS:
+        return math.hypot(np.abs(values).mean() - point[0], values.mean() - point[1])
+    if plane == TRAIT:
+        return math.hypot(values.mean() - point[0], values.var() - point[1])
+    return math.hypot(population[-2].mean() - point[-2], population[-1].mean() - point[-1])
+
+
+@compiled
+def populations(plane: int, points: Any, keys: Any, first_trial: int, out: Any) -> int:
+    """Fill `out`, by part, trial, point and agent. Return the number of a point out of reach."""
+    parts, trials, _, agents = out.shape
+    proposal = np.empty((max(parts, 2), agents))
+    for trial in range(trials):
+        for number, point in enumerate(points):
+            for attempt in range(ATTEMPTS + 1):
+                if attempt == ATTEMPTS:
+                    return number
+                key = subkey(subkey(keys[number], first_trial + trial), attempt)
+                if plane == OPINIONS:
+                    _propose_opinions(key, point, proposal)
+                elif plane == TRAIT:
+                    _propose_trait(key, point, proposal)
+                else:
+                    dirichlet(
+                        subkey(key, 1), _concentration(stream(subkey(key, 0))) * point, proposal
+                    )
+                if distance(plane, point, proposal) <= TOLERANCE:
+                    break
+            for part in range(parts):
+                for agent in range(agents):
+                    out[part, trial, number, agent] = proposal[part, agent]
+    return -1

@@ -1,0 +1,262 @@
+"""Everything that `opinion=` and a trait accept, as something that gives each trial its values."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, Protocol
+
+import numpy as np
+import pandas as pd
+
+from ..engine.columns import Floats
+from ..engine.draws import key_of, numpy_generator, subkeys
+from ..errors import InputError, unknown
+from ..networks.ties import Ties
+from .ranges import Range
+from .sets import OpinionSet, Plane, Sets, ShareSet, TraitSet
+from .variates import uniforms
+
+# A call of SciPy costs as much as thousands of draws, so one call serves this many.
+_CHUNK = 2**14
+
+
+class Source(Protocol):
+    """Gives one or several inputs their values."""
+
+    names: tuple[str, ...]
+    varies: bool
+
+    def draw(self, seed: int, trials: range) -> dict[str, Floats]:
+        """Return each input's values by trial and agent; just one row unless it `varies`."""
+
+
+@dataclass(frozen=True)
+class PerTrial:
+    """Draws one value from a SciPy distribution for all the agents of a trial."""
+
+    distribution: Any
+
+
+@dataclass(frozen=True)
+class Uniform:
+    """A default that is drawn for each agent, without importing SciPy's distributions."""
+
+    low: float
+    high: float
+
+
+@dataclass
+class Given:
+    """Values that are known to be sound, in the order of the nodes."""
+
+    names: tuple[str, ...]
+    values: Floats
+    varies = False
+
+    def draw(self, seed: int, trials: range) -> dict[str, Floats]:
+        return {self.names[0]: self.values[None]}
+
+
+@dataclass
+class _Drawn:
+    names: tuple[str, ...]
+    # From the seed and the trials to values by input, trial and agent.
+    sample: Callable[[int, range], Any]
+    varies = True
+
+    def draw(self, seed: int, trials: range) -> dict[str, Floats]:
+        return dict(zip(self.names, self.sample(seed, trials), strict=True))
+
+
+def as_source(given: Any, allowed: Range, ties: Ties) -> Source:
+    """Interpret what was given for one input, and refuse at once what cannot be right."""
+    name, nodes = allowed.name, ties.nodes
+    if isinstance(given, Given):
+        return given
+    if isinstance(given, OpinionSet | TraitSet | ShareSet):
+        return _one_set(given, [allowed], nodes)
+    if isinstance(given, Uniform):
+        return _uniform(name, len(nodes), given.low, given.high)
+    if isinstance(given, PerTrial) or hasattr(given, "rvs"):
+        return _distribution(given, allowed, len(nodes))
+    if callable(given):
+        return as_joint_source(lambda *args: {name: given(*args)}, {name: allowed}, ties, name)
+    if isinstance(given, str):
+        if not any(given in attributes for attributes in ties.attributes.values()):
+            known = {key for attributes in ties.attributes.values() for key in attributes}
+            if not known:
+                raise InputError(
+                    f"{name} is the text {given!r}; give a number, as nodes have no attributes."
+                )
+            raise unknown("node attribute", given, sorted(map(str, known)))
+        given = {node: data[given] for node, data in ties.attributes.items() if given in data}
+    if isinstance(given, Sequence | np.ndarray) and np.ndim(given) > 0:
+        given = _by_number(given, name, nodes)
+    return Given((name,), checked(given, allowed, nodes))
+
+
+def _by_number(values: Any, name: str, nodes: pd.Index) -> Any:
+    _check_length(values, name, nodes)
+    if set(nodes) != set(range(len(nodes))):
+        raise InputError(
+            f"{name} is a list, but the nodes are not labelled 0 to {len(nodes) - 1}; "
+            "give a dict or a Series by node."
+        )
+    return [values[int(node)] for node in nodes]
+
+
+def _check_length(values: Any, name: str, nodes: pd.Index) -> None:
+    if len(values) != len(nodes):
+        raise InputError(f"{name} has length {len(values):,}; it needs {len(nodes):,}, one a node.")
+
+
+def checked(given: Any, allowed: Range, nodes: pd.Index) -> Floats:
+    """Return sound values from a number, a mapping by node, or a list in the nodes' order."""
+    name = allowed.name
+    if isinstance(given, Mapping | pd.Series):
+        given = _by_label(given, name, nodes)
+    is_one = (
+        np.ndim(given) == 0 if isinstance(given, np.ndarray) else not isinstance(given, Sequence)
+    )
+    if not is_one:
+        _check_length(given, name, nodes)
+    items = [np.asarray(given).item()] if is_one else given
+    if isinstance(items, np.ndarray) and items.ndim == 1 and items.dtype.kind in "biuf":
+        values = items.astype(float)
+    else:
+        values = np.array([x if isinstance(x, Real | np.bool_) else math.nan for x in items], float)
+    if not (sound := allowed.allows(values)).all():
+        at = int(sound.argmin())
+        raise allowed.refusal(items[at], *([] if is_one else nodes[at : at + 1].tolist()))
+    values = values.clip(allowed.low, allowed.high)
+    return np.full(len(nodes), values[0]) if is_one else values
+
+
+def _by_label(given: Any, name: str, nodes: pd.Index) -> list[Any]:
+    if isinstance(given, pd.Series):
+        if given.index.has_duplicates:
+            twice = given.index[given.index.duplicated()].tolist()[0]
+            raise InputError(f"{name} has two values for node {twice!r}.")
+        given = given.to_dict()
+    labels = nodes.tolist()
+    if missing := [node for node in labels if node not in given]:
+        more = f" or {len(missing) - 1:,} more" if len(missing) > 1 else ""
+        raise InputError(f"{name} has no value for node {missing[0]!r}{more}; each needs one.")
+    if len(given) > len(labels):
+        stranger = (given.keys() - set(labels)).pop()
+        raise InputError(f"{name} has a value for {stranger!r}, which is not in the network.")
+    return [given[node] for node in labels]
+
+
+def _uniform(name: str, agents: int, low: float, high: float) -> Source:
+    def sample(seed: int, trials: range) -> list[Floats]:
+        keys = subkeys(key_of(seed, name), trials.start, len(trials))
+        return [uniforms(keys, agents, float(low), float(high))]
+
+    return _Drawn((name,), sample)
+
+
+def _in_chunks(name: str, size: int, rvs: Any) -> Callable[[int, range], Floats]:
+    """Return a sampler of `size` values a trial, whose draws do not depend on the trials asked."""
+    chunk = 2 ** max(0, min(10, int(math.log2(_CHUNK / size))))
+
+    def sample(seed: int, trials: range) -> Floats:
+        numbers = range(trials.start // chunk, (trials.stop - 1) // chunk + 1)
+        drawn = [
+            rvs(size=(chunk, size), random_state=numpy_generator(seed, name, n)) for n in numbers
+        ]
+        return np.concatenate(drawn, dtype=float)[trials.start % chunk :][: len(trials)]
+
+    return sample
+
+
+def _distribution(given: Any, allowed: Range, agents: int) -> Source:
+    name, is_shared = allowed.name, isinstance(given, PerTrial)
+    distribution = given.distribution if is_shared else given
+    try:
+        low, high = map(float, distribution.support())
+    except (AttributeError, TypeError):
+        raise InputError(
+            f"{name} needs a distribution of one number with its parameters, such as "
+            "stats.beta(2, 5)."
+        ) from None
+    if math.isnan(low + high) and not math.isinf(low):
+        raise InputError(f"{name} is {describe(given)}, whose parameters are not valid.")
+    if not allowed.allows(np.nan_to_num([low, high])).all():
+        raise InputError(
+            f"{name} is {describe(given)}, which reaches from {low:g} to {high:g}; it must be "
+            f"{allowed.allowed}. Shift it with loc and scale, or cut it, as stats.truncnorm does."
+        )
+    if not is_shared and getattr(getattr(distribution, "dist", None), "name", "") == "uniform":
+        return _uniform(name, agents, low, high)
+    sample = _in_chunks(name, 1 if is_shared else agents, distribution.rvs)
+    if is_shared:
+        return _Drawn((name,), lambda *args: [sample(*args).repeat(agents, axis=1)])
+    return _Drawn((name,), lambda *args: [sample(*args)])
+
+
+def _one_set(given: Any, inputs: Sequence[Range], nodes: pd.Index) -> Source:
+    plane = Plane.of(inputs)
+    sets = Sets(plane, [plane.point_of(given)], nodes)
+    return _Drawn(sets.names, lambda *args: [by_set[:, 0] for by_set in sets.draw(*args).values()])
+
+
+def as_share_source(given: Any, shares: Sequence[Range], ties: Ties) -> Source:
+    """Interpret `shares=`."""
+    names = tuple(one.name for one in shares)
+    if isinstance(given, ShareSet):
+        return _one_set(given, shares, ties.nodes)
+    if np.shape(getattr(given, "alpha", None)) != (len(names),):
+        raise InputError(
+            f"shares is {describe(given)}; give a ShareSet, or stats.dirichlet with a number for "
+            f"each of {', '.join(names)}."
+        )
+    sample = _in_chunks("shares", len(ties.nodes), given.rvs)
+    return _Drawn(names, lambda *args: np.moveaxis(sample(*args), -1, 0))
+
+
+def as_joint_source(
+    sampler: Callable[..., Any], inputs: Mapping[str, Range], ties: Ties, purpose: str
+) -> Source:
+    """Wrap a function of `rng` and the number of agents that returns several inputs by name."""
+
+    def population(seed: int, trial: int) -> dict[str, Floats]:
+        drawn = sampler(numpy_generator(seed, purpose, trial), len(ties.nodes))
+        if not isinstance(drawn, Mapping | pd.DataFrame):
+            raise InputError(f"{purpose} must return a dict or a DataFrame of inputs by name.")
+        for name in set(drawn) - set(inputs):
+            raise unknown(f"input from {purpose}", name, inputs)
+        # A table's rows are agents in the order of the nodes, whatever its index says.
+        drawn = {name: drawn[name].to_numpy() for name in drawn} if hasattr(drawn, "loc") else drawn
+        return {name: checked(drawn[name], inputs[name], ties.nodes) for name in drawn}
+
+    names = tuple(population(0, 0))
+
+    def sample(seed: int, trials: range) -> list[Floats]:
+        populations = [population(seed, trial) for trial in trials]
+        if any(one.keys() != set(names) for one in populations):
+            raise InputError(
+                f"{purpose} must return the same inputs each time: {', '.join(names)}."
+            )
+        return [np.array([one[name] for one in populations]) for name in names]
+
+    return _Drawn(names, sample)
+
+
+def describe(given: Any) -> str:
+    """Return a short text for what was given as an input."""
+    if isinstance(given, PerTrial):
+        return f"PerTrial({describe(given.distribution)})"
+    if isinstance(given, Uniform):
+        return f"uniform from {given.low:g} to {given.high:g}"
+    if hasattr(given, "dist"):
+        parameters = [*map(str, given.args), *(f"{k}={v}" for k, v in given.kwds.items())]
+        return f"{given.dist.name}({', '.join(parameters)})"
+    if hasattr(given, "alpha"):
+        return f"dirichlet({given.alpha.tolist()})"
+    if isinstance(given, Mapping | pd.Series | pd.DataFrame | np.ndarray | list | tuple):
+        return "given for each agent"
+    if callable(given):
+        return f"drawn by {getattr(given, '__name__', type(given).__name__)}"
+    return str(given)

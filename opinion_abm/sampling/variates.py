@@ -1,0 +1,76 @@
+"""Compiled draws from the distributions that the samplers need."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ..engine.cache import compiled, inlined
+from ..engine.columns import Floats
+from ..engine.draws import stream
+
+# Smaller values become 0, since their products would be subnormal, and those are slow.
+TINY = 1e-30
+
+
+@compiled
+def uniforms(keys: Any, agents: int, low: float, high: float) -> Floats:
+    """Return a row of uniform draws for each key."""
+    values = np.empty((len(keys), agents))
+    for row in range(len(keys)):
+        draws = stream(keys[row])
+        for agent in range(agents):
+            values[row, agent] = draws.uniform(low, high)
+    return values
+
+
+@compiled
+def normals(keys: Any, agents: int) -> Floats:
+    """Return a row of standard normal draws for each key."""
+    values = np.empty((len(keys), agents))
+    for row in range(len(keys)):
+        draws = stream(keys[row])
+        for agent in range(agents):
+            values[row, agent] = draws.gauss()
+    return values
+
+
+@inlined
+def _log_gamma(draws: Any, shape: float) -> float:
+    """Marsaglia and Tsang (2000), in logarithms, since tiny shapes give draws that underflow."""
+    boost = math.log(1.0 - draws.random()) / shape if shape < 1 else 0.0
+    scale = shape + (shape < 1) - 1 / 3
+    while True:
+        normal = draws.gauss()
+        cube = (1 + normal / math.sqrt(9 * scale)) ** 3
+        if cube > 0:
+            uniform = draws.random()
+            if uniform < 1 - 0.0331 * normal**4:
+                break
+            if math.log(uniform) < normal**2 / 2 + scale * (1 - cube + math.log(cube)):
+                break
+    return math.log(scale * cube) + boost
+
+
+@compiled
+def dirichlet(key: int, shapes: Any, out: Any) -> None:
+    """Fill each column of `out` with shares that sum to 1. A shape of 0 gives a share of 0."""
+    draws = stream(key)
+    for agent in range(out.shape[1]):
+        largest, total = -math.inf, 0.0
+        for part in range(len(shapes)):
+            out[part, agent] = _log_gamma(draws, shapes[part]) if shapes[part] > 0 else -math.inf
+            largest = max(largest, out[part, agent])
+        for part in range(len(shapes)):
+            ratio = math.exp(out[part, agent] - largest) if out[part, agent] < largest else 1.0
+            out[part, agent] = ratio if ratio >= len(shapes) * TINY else 0.0
+            total += out[part, agent]
+        for part in range(len(shapes)):
+            out[part, agent] /= total
+
+
+@inlined
+def shuffle(draws: Any, values: Any) -> None:
+    for last in range(len(values) - 1, 0, -1):
+        other = int(draws.random() * (last + 1))
+        values[last], values[other] = values[other], values[last]

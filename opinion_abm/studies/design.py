@@ -1,0 +1,131 @@
+"""A study's arguments and sweeps, as experiments to run and as the dimensions of a result."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
+from importlib.metadata import version
+from itertools import product
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from ..agents.base import OpinionAgent
+from ..errors import InputError, unknown, whole_number
+from ..measures.outcomes import Classifier
+from ..model.opinion_model import OpinionModel
+from ..model.setup import Setup
+from ..model.tiers import Engine
+from .experiment import Experiment
+from .qol import Table
+from .sweeps import Swept
+
+
+@dataclass(frozen=True)
+class Design:
+    """Everything that decides what a trial is.
+
+    Attributes
+    ----------
+    arguments
+        `network`, `steps`, and the inputs. A sweep takes the place of the argument that it names.
+    """
+
+    agent_type: type[OpinionAgent]
+    seed: int
+    engine: Engine | None
+    weight: str | None
+    classifier: Classifier
+    model_type: type[OpinionModel]
+    arguments: Mapping[str, Any]
+    swept: Mapping[str, Swept] = field(default_factory=dict)
+    table: Table | None = None
+
+    def sweep(self, axes: Mapping[str, Any]) -> "Design":
+        known = ["network", "steps", "population", *self.agent_type.declared]
+        known += ["shares"] * bool(self.agent_type.shares)
+        for name in axes:
+            if name not in known:
+                raise unknown("thing to sweep", name, known)
+            if name in self.swept:
+                raise InputError(f"{name} is swept twice; give all its values at once.")
+        swept = {name: Swept.of(name, given) for name, given in axes.items()}
+        return replace(self, swept={**self.swept, **swept})
+
+    def at(self, labels: Mapping[str, Any]) -> "Design":
+        """Return the design of one point of the sweep."""
+        for name in labels.keys() - self.swept.keys():
+            raise InputError(f"{name} is not swept, so a trial has just one value of it.")
+        for name in self.swept.keys() - labels.keys() - {"steps"}:
+            raise InputError(
+                f"{name} is swept, so say which: {name}={self.swept[name].labels[0]!r}."
+            )
+        chosen = {name: self.swept[name].value_of(name, label) for name, label in labels.items()}
+        return replace(self, arguments={**self.arguments, **chosen}, swept={})
+
+    @property
+    def horizons(self) -> list[int]:
+        steps = self.swept["steps"].values if "steps" in self.swept else [self.arguments["steps"]]
+        return [whole_number("steps", one, 0) for one in steps]
+
+    @property
+    def _inner(self) -> list[str]:
+        """The swept inputs that runs in neighbouring lanes may differ in."""
+        return [name for name in self.swept if name in self.agent_type.declared]
+
+    @property
+    def _outer(self) -> list[str]:
+        return [name for name in self.swept if name not in (*self._inner, "steps")]
+
+    def experiments(self) -> list[Experiment]:
+        """Return an experiment for each point of the sweeps that cannot share a batch."""
+        for name in self.swept.keys() & (self.table.names if self.table else ()):
+            raise InputError(f"The table draws {name}, so the study must not sweep it too.")
+        points = product(*(self.swept[name].values for name in self._outer))
+        return [self._experiment(dict(zip(self._outer, point, strict=True))) for point in points]
+
+    def _experiment(self, point: Mapping[str, Any]) -> Experiment:
+        inputs = {k: v for k, v in {**self.arguments, **point}.items() if k not in self._inner}
+        network, _ = inputs.pop("network"), inputs.pop("steps")
+        elsewhere = self._inner + (self.table.names if self.table else [])
+        setup = Setup(self.agent_type, network, self.weight, self.seed, inputs, elsewhere)
+        axes = [self.swept[name].axis(name, setup) for name in self._inner]
+        subclass = None if self.model_type is OpinionModel else self.model_type
+        make_model = partial(self.model_type, classifier=self.classifier)
+        experiment = Experiment(setup, axes, self.horizons, self.engine, make_model, subclass)
+        return self.table.added_to(experiment) if self.table else experiment
+
+    def arranged(self, arrays: list[Any], *last: str) -> xr.Variable:
+        """Join each experiment's array, by horizon, inner axes and `last`, in the sweep's order."""
+        outer = [len(self.swept[name].values) for name in self._outer]
+        joined = np.stack(arrays) if len(arrays) > 1 else arrays[0]
+        dims = [*self._outer, "steps", *self._inner, *last]
+        variable = xr.Variable(dims, joined.reshape(*outer, *arrays[0].shape))
+        variable = variable if "steps" in self.swept else variable.isel(steps=0)
+        return variable.transpose(*self.swept, *last)
+
+    def coordinates(self) -> dict[str, Any]:
+        swept = {name: axis.labels for name, axis in self.swept.items()}
+        return swept | (self.table.coordinates() if self.table else {})
+
+    def attributes(self, setup: Setup) -> dict[str, Any]:
+        """Return what a result says about how it was made."""
+        inputs = {name: text for name, text in setup.described.items() if name not in self.swept}
+        if self.classifier != Classifier():
+            inputs["classifier"] = repr(self.classifier)
+        return {
+            "agent_type": self.agent_type.__name__,
+            "agents": len(setup.nodes),
+            "network": "swept" if "network" in self.swept else repr(setup.family),
+            "inputs": "\n".join(f"{name} = {text}" for name, text in inputs.items()),
+            **({} if "steps" in self.swept else {"steps": self.horizons[0]}),
+            "seed": str(self.seed),
+            "versions": _versions(),
+            **(self.table.attributes() if self.table else {}),
+        }
+
+
+@cache
+def _versions() -> str:
+    packages = "opinion-abm", "mesa", "numba", "numpy", "scipy", "networkx"
+    return ", ".join(f"{package} {version(package)}" for package in packages)

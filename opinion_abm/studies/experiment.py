@@ -1,0 +1,181 @@
+"""Runs a block of trials: every trial runs every cell of the axes, on shared draws."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..engine.batches import LANES, Batch, Unsound, run_batch
+from ..engine.columns import KEY, Columns, Floats
+from ..model.faults import fault_error, first_fault
+from ..model.opinion_model import OpinionModel
+from ..model.setup import Setup
+from ..model.tiers import Engine, Tier, pick_tier
+from ..networks.influence import influence
+from ..sampling.sources import Given
+from .questions import PREVIOUS
+
+# How many opinions one call of the engine returns at most: they should stay in the cache.
+_VALUES_A_CALL = 2**18
+# How many ties a block visits at most, unless one trial needs more: some tens of milliseconds.
+_TIES_A_BLOCK = 2**29
+_PYTHON_SLOWNESS = 100
+# A full set of lanes takes about as long as this many single runs, and this much more memory.
+_RUNS_WORTH_LANES = 4
+_MOST_AGENTS_IN_LANES = 200_000
+
+Values = dict[str, Floats]
+
+
+@dataclass(frozen=True)
+class Axis:
+    """Gives some inputs one of `size` values. `draw` returns them by trial, value and agent."""
+
+    size: int
+    draw: Callable[[int, range], Values]
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """The runs of a study that share a network family and a layout.
+
+    Attributes
+    ----------
+    horizons
+        The steps after which each run is looked at.
+    make_model
+        The model class, with its other arguments, for the Python tier and for replays.
+    rearrange
+        Changes the drawn values of a block, as correlation does.
+    """
+
+    setup: Setup
+    axes: Sequence[Axis]
+    horizons: Sequence[int]
+    engine: Engine | None
+    make_model: Callable[..., OpinionModel]
+    subclass: type | None = None
+    rearrange: Callable[[Values, range], Values] | None = None
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(axis.size for axis in self.axes)
+
+    @property
+    def cells(self) -> int:
+        return math.prod(self.shape)
+
+    def tier(self, trials: int) -> Tier:
+        """Return the fastest tier for this many trials."""
+        on_one_network = self.cells * (1 if self.setup.family.varies else trials)
+        in_lanes = on_one_network >= _RUNS_WORTH_LANES
+        in_lanes &= len(self.setup.nodes) <= _MOST_AGENTS_IN_LANES
+        return pick_tier(self.setup, self.engine, in_lanes, self.subclass)
+
+    def cost(self, engine: Engine) -> int:
+        """Return roughly how long a trial takes, in compiled visits of a tie."""
+        agents, links = len(self.setup.nodes), self.setup.example.links
+        visits = (len(links.source) if links else agents**2) + 4 * agents
+        if engine == "python":
+            return self.cells * (max(self.horizons) + 10) * (visits + 1000) * _PYTHON_SLOWNESS
+        return self.cells * (max(self.horizons) + 1) * visits
+
+    def block_size(self, trials: int, workers: int) -> int:
+        """Return how many trials to run at a time. Results do not depend on it."""
+        fits = _VALUES_A_CALL // (len(self.setup.nodes) * self.cells)
+        size = max(1, min(fits, _TIES_A_BLOCK // self.cost(self.engine or "compiled")))
+        size = min(size, -(-trials // (4 * workers)))
+        if self.engine == "vectorised" and not self.setup.family.varies:
+            size = max(size, LANES // self.cells)
+        return 2 ** int(math.log2(size))  # so that blocks hold whole chunks of SciPy's draws
+
+    def values(self, trials: range) -> Values:
+        """Return the inputs by trial, by each axis and by agent; of size 1 where they are alike."""
+        axes = range(1, len(self.axes) + 1)
+        values = {
+            name: np.expand_dims(v, tuple(axes)) for name, v in self.setup.values(trials).items()
+        }
+        for at, axis in zip(axes, self.axes, strict=True):
+            others = tuple(other for other in axes if other != at)
+            drawn = axis.draw(self.setup.seed, trials)
+            values |= {name: np.expand_dims(v, others) for name, v in drawn.items()}
+        return self.setup.completed(self.rearrange(values, trials) if self.rearrange else values)
+
+    def models(self, trial: int) -> Iterator[OpinionModel]:
+        """Yield the run of each cell in one trial, before its first step."""
+        trials = range(trial, trial + 1)
+        ties, values = self.setup.networks(trials)[0], self.values(trials)
+        depth = len(self.shape) + 1
+        values = {
+            n: np.broadcast_to(v, (1, *self.shape, *v.shape[depth:])) for n, v in values.items()
+        }
+        for cell in np.ndindex(1, *self.shape):
+            inputs = {name: Given((name,), array[cell]) for name, array in values.items()}
+            options = {"rng": self.setup.seed, "replicate": trial, "engine": self.engine}
+            yield self.make_model(self.setup.agent_type, ties, **options, **inputs)
+
+    def observe(
+        self, trials: range, needs: Sequence[str], look: Callable[[Values], Any]
+    ) -> list[Any]:
+        """Run a block, and call `look` on some runs at a time, in order, for each horizon.
+
+        Returns
+        -------
+        For each horizon, the list of what `look` returned for the `needs`, by run and agent.
+        """
+        lag = PREVIOUS in needs
+        stops = sorted({step - back for step in self.horizons for back in range(lag + 1)})
+        wanted = sorted({"opinion" if name == PREVIOUS else name for name in needs} - {"steps"})
+        run = self._in_python if self.engine == "python" else self._compiled
+        seen: list[Any] = [[] for _ in self.horizons]
+        for found in run(trials, stops, wanted):
+            for results, step in zip(seen, self.horizons, strict=True):
+                values = {name: by_stop[stops.index(step)] for name, by_stop in found.items()}
+                if lag:
+                    values[PREVIOUS] = found["opinion"][stops.index(step - 1)]
+                results.append(look(values))
+        return seen
+
+    def _in_python(self, trials: range, stops: list[int], wanted: list[str]) -> Iterator[Values]:
+        for model in (model for trial in trials for model in self.models(trial)):
+            found: dict[str, list[Any]] = {name: [] for name in (*wanted, "steps")}
+            for stop in stops:
+                while model.running and model.steps < stop:
+                    model.step()
+                found["steps"].append(float(model.steps))
+                for name in wanted:
+                    found[name].append(model._run.column(name).copy())
+            yield {name: np.array(by_stop)[:, None] for name, by_stop in found.items()}
+
+    def _compiled(self, trials: range, stops: list[int], wanted: list[str]) -> Iterator[Values]:
+        setup, tier = self.setup, self.tier(len(trials))
+        batch = self._batch(trials, {*wanted, *tier.rule.reads})
+        columns = Columns(setup.layout(tier.lanes), len(setup.nodes), {})
+        size = max(1, _VALUES_A_CALL // (len(setup.nodes) * len(stops) * tier.lanes)) * tier.lanes
+        for first in range(0, len(batch.networks), size):
+            try:
+                yield run_batch(tier.kernel, columns, batch[first : first + size], stops, wanted)
+            except Unsound as unsound:
+                (run, step), fault = unsound.args, first_fault(columns)
+                assert fault
+                trial = trials[(first + run + fault[1]) // self.cells]
+                raise fault_error(setup.agent_type, setup.nodes, fault, trial, step) from None
+
+    def _batch(self, trials: range, needed: set[str]) -> Batch:
+        shape, values = (len(trials), *self.shape), self.values(trials)
+        ties, networks = self.setup.networks(trials)
+        networks = networks.repeat(self.cells)
+        if "first_opinion" in needed:
+            values["first_opinion"] = values["opinion"]
+        if needed & {"random", "shared_random"}:
+            values[KEY] = self.setup.keys(trials).reshape(-1, *[1] * len(shape))
+        pools, picks = {}, {}
+        for name, array in values.items():
+            items = array.shape[: len(shape)]
+            pools[name] = array.reshape(math.prod(items), *array.shape[len(shape) :])
+            picks[name] = np.broadcast_to(np.arange(math.prod(items)).reshape(items), shape).ravel()
+        if "influence" in needed:
+            pools["influence"], picks["influence"] = influence(ties), networks
+        return Batch(pools, picks, self.setup.hearing.links(ties), networks)

@@ -1,0 +1,85 @@
+"""What a study asks of each run. Each kind gives a yes or a no for each of its labels."""
+
+import inspect
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..engine.columns import Floats
+from ..engine.questions import Asker
+from ..errors import InputError, unknown
+from ..measures.outcomes import OUTCOMES, Classifier
+
+PREVIOUS = "previous_opinion"
+Question = Callable[..., Any] | Mapping[str, Callable[..., Any]] | None
+_NAMES = [outcome.value for outcome in OUTCOMES]
+
+
+class Measure(Protocol):
+    """Answers by label and run, from the quantities that it `needs`, each by run and agent."""
+
+    @property
+    def needs(self) -> Collection[str]: ...
+
+    @property
+    def labels(self) -> dict[str, list[str]]: ...
+
+    def __call__(self, values: Mapping[str, Floats]) -> NDArray[np.bool_]: ...
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """Which outcome did it end in, and, for transitions, which did it start from?"""
+
+    classifier: Classifier
+    between: tuple[float, float]
+    needs: tuple[str, ...] = ("opinion",)
+
+    @property
+    def labels(self) -> dict[str, list[str]]:
+        return {name.replace("opinion", "outcome"): _NAMES for name in self.needs}
+
+    def __call__(self, values: Mapping[str, Floats]) -> NDArray[np.bool_]:
+        codes: Any = 0
+        for name in self.needs:
+            codes = len(OUTCOMES) * codes + self.classifier.codes(values[name], self.between)
+        return codes == np.arange(len(OUTCOMES) ** len(self.needs), dtype=np.int8)[:, None]
+
+
+class Questions:
+    """The user's own. A function's parameters name what it gets; a lone one gets the opinions."""
+
+    def __init__(self, question: Any, known: Collection[str], may_compile: bool) -> None:
+        if not isinstance(question, Mapping):
+            name = getattr(question, "__name__", "")
+            question = {name if name.isidentifier() else "yes": question}
+        if not question:
+            raise InputError("question is empty; give a function, or a dict of them by label.")
+        self.labels = {"question": [str(label) for label in question]}
+        self._parameters = [_parameters(function, known) for function in question.values()]
+        self._askers = [Asker(function, may_compile) for function in question.values()]
+        self.needs = {name for names in self._parameters for name in names}
+
+    def __call__(self, values: Mapping[str, Floats]) -> NDArray[np.bool_]:
+        pairs = zip(self._askers, self._parameters, strict=True)
+        return np.array([ask([values[name] for name in names]) for ask, names in pairs])
+
+
+def _parameters(function: Any, known: Collection[str]) -> list[str]:
+    parameters = inspect.signature(function).parameters.values() if callable(function) else []
+    names = [
+        one.name for one in parameters if one.default is one.empty and one.kind < one.VAR_POSITIONAL
+    ]
+    if not names:
+        raise InputError(
+            f"A question is {function!r:.60}; it must be a function of the opinions, such as "
+            "lambda opinion: opinion.mean() > 0."
+        )
+    if len(names) == 1 and names[0] not in known:
+        return ["opinion"]
+    for name in set(names) - set(known):
+        raise unknown("parameter of a question", name, known)
+    return names

@@ -1,0 +1,53 @@
+"""Runs independent blocks of trials on every core, and hands back their results in order."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from typing import TypeVar
+
+from ..errors import whole_number
+
+Result = TypeVar("Result")
+
+
+def worker_count(workers: int | None) -> int:
+    """Return how many workers to use: by default, as many as this process may have cores."""
+    if workers is not None:
+        return whole_number("workers", workers, 1)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def map_blocks(
+    work: Callable[[range], Result], blocks: Iterable[range], workers: int, in_processes: bool
+) -> Iterator[tuple[range, Result]]:
+    """Yield each block with its result. Few are in flight, so that trials cost no memory."""
+    if workers == 1:
+        yield from ((block, work(block)) for block in blocks)
+        return
+    executor = _processes(workers) if in_processes else ThreadPoolExecutor(workers)
+    waiting: deque[tuple[range, Future[Result]]] = deque()
+    try:
+        for block in blocks:
+            waiting.append((block, executor.submit(work, block)))
+            if len(waiting) > 2 * workers:
+                done, future = waiting.popleft()
+                yield done, future.result()
+        while waiting:
+            done, future = waiting.popleft()
+            yield done, future.result()
+    finally:
+        # After an error or Ctrl-C, blocks that have started are of no use.
+        abandon = (
+            {"kill_workers": True} if in_processes else {"wait": False, "cancel_futures": True}
+        )
+        executor.shutdown(**abandon if waiting else {})
+
+
+def _processes(workers: int) -> Executor:
+    # Unlike the standard pool, loky can send a class from a notebook, and needs no main guard.
+    from loky import ProcessPoolExecutor
+
+    return ProcessPoolExecutor(
+        workers, timeout=30
+    )  # idle workers outlive no killed parent for long

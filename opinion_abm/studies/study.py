@@ -1,0 +1,285 @@
+"""Many runs of one model, and the questions that they answer."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Self
+
+import pandas as pd
+import xarray as xr
+
+from ..agents.base import DERIVED, OpinionAgent, rule_of
+from ..errors import InputError, whole_number
+from ..measures.intervals import normal_quantile, trials_for
+from ..measures.outcomes import Classifier
+from ..model.opinion_model import OpinionModel, checked_classifier
+from ..model.setup import seed_of
+from ..model.tiers import Engine, pick_tier
+from ..sampling.sets import Plane, Point, PointSampler
+from .counting import Progress, count
+from .design import Design
+from .orderings import check_order, ordered
+from .qol import Table, plane_over
+from .questions import PREVIOUS, Measure, Outcomes, Question, Questions
+from .results import tidy
+from .runner import worker_count
+
+_POOLED_DIMS = {"row_squares": ["opinion_set"], "column_squares": ["trait_set"]}
+
+
+class Study:
+    """Independent trials of a model. It takes the arguments of `OpinionModel`.
+
+    A trial depends only on the seed and its number: not on how many trials or cores there are.
+
+    Parameters
+    ----------
+    steps
+        How long each trial runs.
+    model_type
+        A subclass of `OpinionModel` to run, in the Python tier.
+
+    Examples
+    --------
+    >>> from opinion_abm import BoundedConfidence
+    >>> study = Study(BoundedConfidence, 20, opinion=[-0.9, 0.9] * 10, radius=0.5)
+    >>> study.likelihood(trials=100).successes.idxmax()
+    'polarisation'
+    """
+
+    def __init__(
+        self,
+        agent_type: type[OpinionAgent],
+        network: Any,
+        *,
+        steps: int = 50,
+        rng: Any = None,
+        engine: Engine | None = None,
+        weight: str | None = "weight",
+        classifier: Classifier | None = None,
+        model_type: type[OpinionModel] = OpinionModel,
+        **inputs: Any,
+    ) -> None:
+        if not (isinstance(model_type, type) and issubclass(model_type, OpinionModel)):
+            raise InputError(f"model_type is {model_type!r:.60}; it must subclass OpinionModel.")
+        options = engine, weight, checked_classifier(classifier), model_type
+        arguments = {"network": network, "steps": steps, **inputs}
+        self._adopt(Design(agent_type, seed_of(rng), *options, arguments))
+
+    def _adopt(self, design: Design) -> None:
+        self._design, self._experiments = design, design.experiments()
+        for experiment in self._experiments:
+            experiment.values(range(1))
+            if design.engine:
+                experiment.tier(trials=1)
+
+    @property
+    def seed(self) -> int:
+        """The seed that was given, or drawn."""
+        return self._design.seed
+
+    @property
+    def nodes(self) -> pd.Index:
+        """The agents' labels, in the order of the arrays that questions and samplers handle."""
+        return self._experiments[0].setup.nodes
+
+    @property
+    def engine(self) -> Engine:
+        """The fastest tier that the rule reaches. A result's `attrs` say which one ran."""
+        first = self._experiments[0]
+        return pick_tier(first.setup, first.engine, True, first.subclass).name
+
+    @property
+    def rule_identity(self) -> str:
+        """A text that changes whenever the rule, or anything that it uses, does."""
+        return rule_of(self._design.agent_type).identity
+
+    def sweep(self, **axes: Any) -> Self:
+        """Return the study with a dimension for each keyword: an input, `steps` or `network`.
+
+        Each takes a list of values, or a dict of them by label. All combinations run on the same
+        random draws, and several `steps` are read from one run.
+        """
+        swept = object.__new__(type(self))
+        swept._adopt(self._design.sweep(axes))
+        return swept
+
+    def model(
+        self,
+        trial: int = 0,
+        *,
+        cell: xr.Dataset | None = None,
+        opinion_sampler: PointSampler | None = None,
+        trait_sampler: PointSampler | None = None,
+        **point: Any,
+    ) -> OpinionModel:
+        """Return that very trial before its first step, to step or to watch.
+
+        Parameters
+        ----------
+        cell
+            One cell of a QOL Table, such as `table.isel(opinion_set=3, trait_set=5)`. Give the
+            samplers again if the table had its own.
+        **point
+            The label on each axis of a sweep.
+        """
+        design = self._design
+        if cell is not None:
+            table = Table.of_cell(cell, design.agent_type, (opinion_sampler, trait_sampler))
+            if cell.attrs["seed"] != str(self.seed):
+                raise InputError(
+                    f"The table has seed {cell.attrs['seed']}; give the study that rng."
+                )
+            picked = {name: cell[name].item() for name in design.swept if cell[name].size == 1}
+            design, point = replace(design, table=table), picked | point
+        (experiment,) = design.at(point).experiments()
+        return next(experiment.models(whole_number("trial", trial, 0)))
+
+    def likelihood(
+        self,
+        trials: int | None = None,
+        *,
+        precision: float | None = None,
+        question: Question = None,
+        confidence: float = 0.95,
+        workers: int | None = None,
+        progress: Progress = None,
+    ) -> pd.DataFrame:
+        """Return each outcome's successes, trials, probability, and Wilson's low and high.
+
+        Parameters
+        ----------
+        precision
+            In place of `trials`: the widest that half an interval may be.
+        question
+            In place of the five outcomes: a function that returns True or False, or a dict of
+            them by label. It gets a trial's last opinions as an array, or what its parameters
+            name: `opinion`, `first_opinion`, `previous_opinion`, `influence` or any trait.
+        workers
+            How many cores to use; all of them by default.
+        progress
+            Called with the trials done and the trials in all.
+        """
+        options = trials, precision, confidence, workers, progress
+        return tidy(self._count("likelihood", self._measure(question), *options))
+
+    def transitions(
+        self,
+        trials: int | None = None,
+        *,
+        precision: float | None = None,
+        confidence: float = 0.95,
+        workers: int | None = None,
+        progress: Progress = None,
+    ) -> pd.DataFrame:
+        """Return how often each first outcome became each last one. See `likelihood`."""
+        measure = replace(self._outcomes(), needs=("first_opinion", "opinion"))
+        options = trials, precision, confidence, workers, progress
+        return tidy(self._count("transitions", measure, *options))
+
+    def qol(
+        self,
+        trials: int | None = None,
+        *,
+        precision: float | None = None,
+        resolution: int = 24,
+        over: str | None = None,
+        negative_means: bool = False,
+        opinion_points: Sequence[Point] | None = None,
+        trait_points: Sequence[Point] | None = None,
+        opinion_sampler: PointSampler | None = None,
+        trait_sampler: PointSampler | None = None,
+        opinion_order: Sequence[int] | None = None,
+        trait_order: Sequence[int] | None = None,
+        correlation: float = 0.0,
+        correlate_with: str = "opinion",
+        question: Question = None,
+        confidence: float = 0.95,
+        workers: int | None = None,
+        progress: Progress = None,
+    ) -> xr.Dataset:
+        """Return QOL Tables: `successes` by opinion set, trait set and outcome. See `likelihood`.
+
+        Parameters
+        ----------
+        resolution
+            How fine the grids are. 24 gives 325 rows and 376 or 378 columns.
+        over
+            The trait of the columns, where the type has several.
+        negative_means
+            Whether rows include negative mean opinions, for a rule that is not symmetric.
+        opinion_points, trait_points
+            Pairs of coordinates in place of the grids.
+        opinion_sampler, trait_sampler
+            A function of `rng`, the number of agents and a point, that returns a population.
+        opinion_order, trait_order
+            The sets' numbers in the order to draw them, in place of one found from the results.
+        correlation, correlate_with
+            The rank correlation between an agent's trait and its "opinion" or its "extremity".
+        """
+        agent_type, resolution = self._design.agent_type, whole_number("resolution", resolution, 1)
+        over, columns = plane_over(agent_type, over)
+        rows = Plane.of([agent_type.opinion])
+        points = (
+            rows.grid(resolution, negative_means) if opinion_points is None else opinion_points,
+            columns.grid(resolution) if trait_points is None else trait_points,
+        )
+        samplers = opinion_sampler, trait_sampler
+        table = Table(over, (rows, columns), points, samplers, correlation, correlate_with)
+        study = object.__new__(Study)
+        study._adopt(replace(self._design, table=table))
+        check_order("opinion_order", opinion_order, len(points[0]))
+        check_order("trait_order", trait_order, len(points[1]))
+        options = trials, precision, confidence, workers, progress
+        result = study._count("qol", self._measure(question), *options)
+        result["probability"] = result.successes / result.trials
+        return ordered(result, opinion_order, trait_order)
+
+    def _outcomes(self) -> Outcomes:
+        opinion = self._design.agent_type.opinion
+        return Outcomes(self._design.classifier, (opinion.low, opinion.high))
+
+    def _measure(self, question: Question) -> Measure:
+        if question is None:
+            return self._outcomes()
+        known = [*self._design.agent_type.declared, *DERIVED, PREVIOUS, "steps"]
+        questions = Questions(question, known, may_compile=self._design.engine != "python")
+        if PREVIOUS in questions.needs and 0 in self._design.horizons:
+            raise InputError("A question compares the last two steps, so steps must be 1 or more.")
+        return questions
+
+    def _count(
+        self,
+        kind: str,
+        measure: Measure,
+        trials: int | None,
+        precision: float | None,
+        confidence: float,
+        workers: int | None,
+        progress: Progress,
+    ) -> xr.Dataset:
+        design, experiments = self._design, self._experiments
+        normal_quantile(confidence)
+        if (trials is None) == (precision is None):
+            raise InputError("Give either trials, such as 10_000, or precision, such as 0.01.")
+        trials = trials_for(precision, confidence) if precision is not None else trials
+        trials = whole_number("trials", trials, 1)
+        is_table = design.table is not None
+        counts, tiers = count(
+            experiments, measure, trials, is_table, worker_count(workers), progress
+        )
+        sizes = [len(labels) for labels in measure.labels.values()]
+        dims = {"successes": ["opinion_set", "trait_set"] * is_table, **_POOLED_DIMS}
+        variables = {
+            name: design.arranged(
+                [one[name].reshape(*one[name].shape[:-1], *sizes) for one in counts],
+                *dims.get(name, []),
+                *measure.labels,
+            )
+            for name in counts[0]
+        }
+        attributes = {"kind": kind, "engine": ", ".join(sorted(tiers)), "confidence": confidence}
+        return xr.Dataset(
+            variables | {"trials": xr.Variable((), trials)},
+            design.coordinates() | measure.labels,
+            attributes | design.attributes(experiments[0].setup),
+        )
