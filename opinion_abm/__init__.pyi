@@ -16,6 +16,13 @@ from .measures.outcomes import classify as classify
 from .measures.outcomes import transition_table as transition_table
 from .measures.questions import stopped as stopped
 from .model.opinion_model import OpinionModel as OpinionModel
+from .networks.balance import Balance as Balance
+from .networks.balance import balance as balance
+from .networks.barabasi_albert import BarabasiAlbert as BarabasiAlbert
+from .networks.erdos_renyi import ErdosRenyi as ErdosRenyi
+from .networks.regular import Complete as Complete
+from .networks.regular import Lattice as Lattice
+from .networks.regular import Triad as Triad
 from .networks.small_world import SmallWorld as SmallWorld
 from .networks.ties import Ties as Ties
 from .plots.agreement import agreement_plot as agreement_plot
