@@ -1,10 +1,15 @@
 from .agents.base import OpinionAgent as OpinionAgent
+from .agents.bayesian_learner import BayesianLearner as BayesianLearner
 from .agents.beba import BEBA as BEBA
 from .agents.bounded_confidence import BoundedConfidence as BoundedConfidence
 from .agents.classification_based import ClassificationBased as ClassificationBased
 from .agents.friedkin_johnsen import FriedkinJohnsen as FriedkinJohnsen
+from .agents.traits import Grid as Grid
+from .agents.traits import Schedule as Schedule
+from .agents.traits import Setting as Setting
 from .agents.traits import State as State
 from .agents.traits import Trait as Trait
+from .agents.traits import measure as measure
 from .errors import InputError as InputError
 from .errors import RuleError as RuleError
 from .errors import SlowRuleWarning as SlowRuleWarning
@@ -32,6 +37,7 @@ from .sampling.sets import OpinionSet as OpinionSet
 from .sampling.sets import ShareSet as ShareSet
 from .sampling.sets import TraitSet as TraitSet
 from .sampling.sources import PerTrial as PerTrial
+from .studies.ensembles import Ensemble as Ensemble
 from .studies.results import pooled as pooled
 from .studies.store import load as load
 from .studies.store import save as save

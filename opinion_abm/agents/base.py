@@ -9,7 +9,8 @@ from ..engine.rules import UPDATE, Rule
 from ..engine.views import BUILT_IN
 from ..errors import InputError, unknown
 from ..networks.hearing import Hearing, Weights
-from .traits import State, Trait
+from ..sampling.ranges import Range
+from .traits import Grid, Measure, State, Trait
 
 # Every agent has these columns too.
 DERIVED = ("first_opinion", "influence")
@@ -53,6 +54,11 @@ class OpinionAgent(FixedAgent):
         The names of traits that sum to 1.
     stages
         The methods that make up a step. Everyone ends one before anyone starts the next.
+    default_steps
+        How long a study's trials run unless it says otherwise. A type with a method `finished`
+        ends a run sooner, once that is true of every agent.
+    declared, measures
+        The inputs that users may give, and the measures, by name.
 
     Examples
     --------
@@ -73,7 +79,10 @@ class OpinionAgent(FixedAgent):
     hears_itself: ClassVar[bool] = False
     shares: ClassVar[tuple[str, ...]] = ()
     stages: ClassVar[tuple[str, ...]] = (UPDATE,)
+    default_steps: ClassVar[int] = 50
     declared: ClassVar[dict[str, Trait]] = {}
+    measures: ClassVar[dict[str, Measure]] = {}
+    _columns: ClassVar[dict[str, Trait]] = {}
 
     _ids = _IdsOfModel()
     _rule: ClassVar[Rule | None] = None
@@ -81,38 +90,50 @@ class OpinionAgent(FixedAgent):
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
         names = dict.fromkeys(name for owner in reversed(cls.__mro__) for name in vars(owner))
-        cls.declared = {
-            name: member
-            for name in names
-            if name not in DERIVED and isinstance(member := getattr(cls, name, None), Trait)
-        }
+        members = {name: getattr(cls, name, None) for name in names if name not in DERIVED}
+        cls._columns = {name: one for name, one in members.items() if isinstance(one, Trait)}
+        cls.declared = {name: one for name, one in cls._columns.items() if not one.internal}
+        cls.measures = {name: one for name, one in members.items() if isinstance(one, Measure)}
         cls._rule = None
         _check_declarations(cls)
 
     def __init__(self, model: Any, node: Hashable) -> None:
         vars(self).update(model=model, node=node, _index=model._number_of[node])
         super().__init__(model)
-        self.cell = model.grid[node]
+
+    @classmethod
+    def prepare(cls, values: dict[str, Any], given: set[str]) -> dict[str, Any]:
+        """Return the inputs, with any that follow from others. Override it to add or check some.
+
+        Each value is an array whose last axes are the agents and, for a row, its entries; earlier
+        axes are trials, and broadcast. `given` names the inputs that are not defaults.
+        """
+        return values
+
+    @property
+    def cell(self) -> Any:
+        """The agent's cell in `model.grid`."""
+        return self.model.grid[self.node]
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if "model" in vars(self) and self.model._run.assign(self, name, value):
+        if "model" in vars(self) and self.model._run.turns.assign(self, name, value):
             return
         super().__setattr__(name, value)
 
     @property
     def ties(self) -> Sequence[tuple[Self, float]]:
         """The agents that this one hears, each with the weight of its tie."""
-        return self.model._run.ties_of(self)
+        return self.model._run.turns.ties_of(self)
 
     @property
     def random(self) -> Any:
         """In a rule, draws that depend only on the seed, the trial, the step and the agent."""
-        return self.model._run.draws(shared=False) or self.model.random
+        return self.model._run.turns.draws(shared=False) or self.model.random
 
     @property
     def shared_random(self) -> Any:
         """In a rule, draws that are the same for every agent in this step."""
-        return self.model._run.draws(shared=True) or self.model.random
+        return self.model._run.turns.draws(shared=True) or self.model.random
 
     def update(self) -> Any:
         """Return the agent's next opinion. All agents update at once."""
@@ -120,23 +141,50 @@ class OpinionAgent(FixedAgent):
 
     def step(self) -> None:
         """Take a turn. What it changes stays hidden from the others until `advance`."""
-        self.model._run.take_turn(self)
+        self.model._run.turns.take([self])
 
     def advance(self) -> None:
         """Show what the last turn changed."""
-        self.model._run.publish(self)
+        self.model._run.turns.publish([self])
 
 
 def _check_declarations(agent_type: type[OpinionAgent]) -> None:
     declared, title = agent_type.declared, agent_type.__name__
-    if not isinstance(declared.get("opinion"), State) or declared["opinion"].span is None:
-        raise InputError(f"{title}.opinion must be a State with a range, such as State(0, 100).")
+    opinion = agent_type.opinion
+    is_number = isinstance(opinion, State) and not opinion.over
+    if not (opinion.span if is_number else isinstance(opinion, Measure) and opinion.allowed):
+        raise InputError(
+            f"{title}.opinion must be a State with a range, such as State(0, 100), or a method "
+            "under @measure(between=(0, 100))."
+        )
+    if isinstance(opinion, Measure) and UPDATE in agent_type.stages:
+        raise InputError(f"{title}.opinion is a measure, so name its stages, none of them update.")
     for name in declared.keys() & (_RESERVED | BUILT_IN | {"node", "cell", "pos", "step"}):
         raise InputError(f"{title}.{name} has a name that is taken; call it something else.")
     if agent_type.tie_weights not in get_args(Weights):
         raise unknown(f"{title}.tie_weights", agent_type.tie_weights, get_args(Weights))
     for name in set(agent_type.shares) - declared.keys():
         raise unknown(f"trait in {title}.shares", name, declared)
+
+
+def grids_of(agent_type: type[OpinionAgent]) -> list[str]:
+    """Return the names of the type's grids, which its rows must be over."""
+    grids = [name for name, one in agent_type._columns.items() if isinstance(one, Grid)]
+    declared: list[Any] = [*agent_type._columns.values(), *agent_type.measures.values()]
+    for one in declared:
+        if one.over and one.over not in grids:
+            raise InputError(f"{one.name} is over {one.over!r}, so declare that as a Grid.")
+    return grids
+
+
+def opinion_range(agent_type: type[OpinionAgent]) -> Range:
+    opinion = agent_type.opinion
+    return opinion.allowed if isinstance(opinion, Measure) else opinion
+
+
+def is_boolean(agent_type: type[OpinionAgent], name: str) -> bool:
+    """Say whether a column holds a yes or a no."""
+    return name in agent_type.measures and agent_type.measures[name].is_boolean
 
 
 def lineage_of(agent_type: type[OpinionAgent]) -> tuple[type, ...]:
@@ -146,10 +194,12 @@ def lineage_of(agent_type: type[OpinionAgent]) -> tuple[type, ...]:
 
 def rule_of(agent_type: type[OpinionAgent]) -> Rule:
     """Return the type's rule as it stands now."""
-    if agent_type._rule is None or not agent_type._rule.is_current():
-        columns = frozenset((*agent_type.declared, *DERIVED))
-        agent_type._rule = Rule(lineage_of(agent_type), columns, agent_type.stages)
-    return agent_type._rule
+    rule, stages = agent_type._rule, tuple(agent_type.stages)
+    if rule is None or not rule.is_current() or rule.stages != stages:
+        columns = frozenset((*agent_type._columns, *DERIVED))
+        rule = Rule(lineage_of(agent_type), columns, stages, tuple(agent_type.measures))
+        agent_type._rule = rule
+    return rule
 
 
 def hearing_of(agent_type: type[OpinionAgent]) -> Hearing:

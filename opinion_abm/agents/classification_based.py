@@ -23,15 +23,11 @@ class ClassificationBased(OpinionAgent):
         pull, similar = 0.0, 1.0  # it is similar to itself
         for other, sign in self.ties:
             gap = self.opinion - sign * other.opinion
-            if gap >= 1.2:
-                pull -= 2
-            elif gap >= 0.4:
-                pull -= 1
+            if gap >= 0.4:
+                pull -= 2 if gap >= 1.2 else 1
             elif gap >= -0.4:
                 similar += 1
-            elif gap >= -1.2:
-                pull += 1
             else:
-                pull += 2
+                pull += 1 if gap >= -1.2 else 2
         change = self.conformism * pull + self.radicalism * 5 * similar * self.opinion
         return max(-1.0, min(1.0, self.opinion + 0.4 / (len(self.ties) + 1) * change))

@@ -1,12 +1,20 @@
-"""What an agent type declares: traits, which stay fixed, and state, which its rule changes."""
+"""What an agent type declares: traits and settings, which stay fixed; state; and measures."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass, replace
+from functools import partial
+from typing import Any, ClassVar
 
-from ..engine.columns import Column
+import numpy as np
+
+from ..engine.columns import Column, Floats, Per
 from ..errors import InputError
+from ..networks.ties import Ties, as_labels
 from ..sampling.ranges import Range
-from ..sampling.sources import Uniform
+from ..sampling.rows import as_grid, as_rows, as_schedule, as_shared_row
+from ..sampling.sources import Given, Source, Uniform, as_source
+
+Grids = Mapping[str, Floats]
 
 
 @dataclass(eq=False)
@@ -18,12 +26,24 @@ class Trait(Range):
     low, high
         The lowest and the highest value allowed. Either may be left open.
     default
-        Anything that the input of the same name takes. Without one, users must give the trait.
+        Anything that the input of the same name takes. Without one, users must give the trait,
+        unless the type's `prepare` works it out.
     doc
         What it means in the world.
     span
         What planes and sliders cover, if not the whole range. An unbounded trait needs one.
+    above_low, whole
+        Whether `low` itself is refused, and whether fractions are.
+    over
+        The name of a `Grid`. The value is then a row, with a number for each of its points.
+    internal
+        Whether it is the type's own bookkeeping, which users do not give.
     """
+
+    _: KW_ONLY
+    over: str | None = None
+    internal: bool = False
+    per: ClassVar[Per] = "agent"
 
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name
@@ -31,26 +51,107 @@ class Trait(Range):
     def __get__(self, agent: Any, owner: type | None = None) -> Any:
         return self if agent is None else agent.model._run.value(self.name, agent._index)
 
+    @property
     def initial(self) -> Any:
-        """Return what the input is when nobody gives it."""
-        if self.default is None:
-            raise InputError(f"{self.name} has no default, so give it; it must be {self.allowed}.")
+        """What the input is when nobody gives it."""
         return self.default
 
-    def column(self) -> Column:
-        return Column(self.name)
+    def column(self, grids: Grids) -> Column:
+        return Column(self.name, self.per, len(grids[self.over]) if self.over else 0)
+
+    def source(self, given: Any, ties: Ties, grids: Grids) -> Source:
+        """Interpret what was given for this input."""
+        if self.over:
+            return as_rows(given, self, grids[self.over], ties.nodes)
+        return as_source(given, self, ties)
 
 
 @dataclass(eq=False)
 class State(Trait):
-    """A number that the rule changes, such as the opinion or a memory.
+    """A number or a row that the rule changes, such as the opinion or a memory.
 
     A rule assigns to it, and neighbours hear the new value from the next stage on. It takes the
-    parameters of `Trait`; without a default it starts uniform on its range.
+    parameters of `Trait`; without a default, a number starts uniform on its range.
     """
 
+    @property
     def initial(self) -> Any:
-        return Uniform(*self.span) if self.default is None and self.span else super().initial()
+        is_drawn = self.default is None and self.span and not self.over
+        return Uniform(*self.span) if self.span and is_drawn else self.default
 
-    def column(self) -> Column:
-        return Column(self.name, limits=(self.low, self.high))
+    def column(self, grids: Grids) -> Column:
+        return replace(super().column(grids), limits=(self.low, self.high))
+
+
+@dataclass(eq=False)
+class Setting(Trait):
+    """A number or a row that all agents share. A distribution gives one value to each trial."""
+
+    per = "run"
+
+    def source(self, given: Any, ties: Ties, grids: Grids) -> Source:
+        if self.over:
+            return as_shared_row(given, self, grids[self.over])
+        if isinstance(given, Mapping | str) or np.ndim(given):
+            raise InputError(f"{self.name} is one number for all agents, {self.allowed}.")
+        return as_source(given, self, Ties(as_labels(range(1)), None))
+
+
+@dataclass(eq=False)
+class Grid(Setting):
+    """The points that rows are `over`. Users give their number, or the points themselves."""
+
+    def column(self, grids: Grids) -> Column:
+        return Column(self.name, self.per, len(grids[self.name]))
+
+    def source(self, given: Any, ties: Ties, grids: Grids) -> Source:
+        return as_grid(given, self)
+
+
+@dataclass(eq=False)
+class Schedule(Setting):
+    """A list with a number for each step, which is empty unless users give it."""
+
+    per = "table"
+
+    @property
+    def initial(self) -> Any:
+        return Given((self.name,), np.zeros(0)) if self.default is None else self.default
+
+    def source(self, given: Any, ties: Ties, grids: Grids) -> Source:
+        return as_schedule(given, self)
+
+
+class Measure(property):
+    """A property whose value can be recorded in any tier. See `measure`."""
+
+    def __init__(self, method: Any, between: tuple[float, float] | None, over: str | None) -> None:
+        super().__init__(method)
+        self.name, self.over = method.__name__, over
+        self.is_boolean = method.__annotations__.get("return") in (bool, "bool")
+        self.allowed = Range(*between) if between else None
+        if self.allowed:
+            self.allowed.name = self.name
+
+    def column(self, grids: Grids) -> Column:
+        limits = (self.allowed.low, self.allowed.high) if self.allowed else None
+        length = len(grids[self.over]) if self.over else 0
+        return Column(self.name, "agent", length, limits, is_measure=True)
+
+
+def measure(
+    method: Any = None, /, *, between: tuple[float, float] | None = None, over: str | None = None
+) -> Any:
+    """Declare a property that studies record for each agent, and that questions may name.
+
+    Annotate it `-> bool` if it is a yes or a no.
+
+    Parameters
+    ----------
+    between
+        Its range. A type whose state is a row declares its `opinion` so.
+    over
+        The name of a `Grid`, if it is a row.
+    """
+    declare = partial(Measure, between=between, over=over)
+    return declare if method is None else declare(method)

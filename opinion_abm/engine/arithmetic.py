@@ -76,6 +76,13 @@ def _compare(sign: str, builder: Any, a: Any, b: Any) -> Any:
     return (builder.fcmp_unordered if sign == "!=" else builder.fcmp_ordered)(sign, a, b)
 
 
+def _sign(builder: Any, value: Any) -> Any:
+    for sign, end in (">", 1.0), ("<", -1.0):
+        beyond = builder.fcmp_ordered(sign, value, FLOATS(None))
+        value = builder.select(beyond, FLOATS([end] * FLOATS.count), value)
+    return builder.fadd(value, FLOATS(None))  # -0.0 becomes 0.0
+
+
 def _logic(functions: list[Any], arity: int, emit: Emit) -> None:
     def signature_for(*args: Any) -> Any:
         kind = widest(*args)
@@ -132,10 +139,18 @@ _operation([operator.neg], 1, ir.IRBuilder.fneg)
 _operation([operator.pos, float], 1, lambda builder, value: value)
 _operation([abs, math.fabs, np.abs, np.fabs], 1, partial(_llvm, "fabs"))
 _operation([math.sqrt, np.sqrt], 1, partial(_llvm, "sqrt"))
+_operation([np.sign], 1, _sign)
 _operation([np.maximum], 2, partial(extreme, ">"))
 _operation([np.minimum], 2, partial(extreme, "<"))
-for _name, _sign in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}.items():
-    _operation([getattr(operator, _name)], 2, partial(_compare, _sign), Mask)
+for _name, _symbol in {
+    "lt": "<",
+    "le": "<=",
+    "gt": ">",
+    "ge": ">=",
+    "eq": "==",
+    "ne": "!=",
+}.items():
+    _operation([getattr(operator, _name)], 2, partial(_compare, _symbol), Mask)
 
 _logic([operator.and_, operator.iand], 2, ir.IRBuilder.and_)
 _logic([operator.or_, operator.ior], 2, ir.IRBuilder.or_)
@@ -157,7 +172,7 @@ for _name in (
 ):
     _lane_by_lane(getattr(math, _name), 1)
     _lane_by_lane(getattr(np, _name), 1)
-for _function in (math.atan, math.erf, np.arctan, np.sign, round):
+for _function in (math.atan, math.erf, np.arctan, round):
     _lane_by_lane(_function, 1)
 for _function in (
     *(math.copysign, math.hypot, math.pow, np.power),

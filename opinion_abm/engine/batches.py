@@ -19,8 +19,9 @@ from .kernels import RAN, SIGNATURE, UNSOUND
 LANES = 32 if "+avx512f" in (config.CPU_FEATURES or get_host_cpu_features()) else 16
 
 # A transfer is a row of: the column's number, the address of an array of many runs' values, the
-# length of an entry there, and the floats from one entry to the next in the column.
-_COLUMN, _ADDRESS, _LENGTH, _STRIDE = range(4)
+# length of an entry there, the floats from one entry to the next in the column, and
+# whether rules leave the column alone.
+_COLUMN, _ADDRESS, _LENGTH, _STRIDE, _IS_FIXED = range(5)
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,11 @@ class Batch:
         picks = {name: picks[runs] for name, picks in self.picks.items()}
         return Batch(self.pools, picks, self.links, self.networks[runs])
 
+    def with_column(self, name: str, values: Floats) -> "Batch":
+        """Return the batch with another input, which has an item for each run."""
+        picks = {**self.picks, name: np.arange(len(values))}
+        return Batch({**self.pools, name: values}, picks, self.links, self.networks)
+
 
 class Unsound(Exception):
     """A value left its limits. Its arguments are the first run in the lanes, and the step."""
@@ -54,26 +60,25 @@ class Unsound(Exception):
 def run_batch(
     kernel: Any, columns: Columns, batch: Batch, steps: Sequence[int], wanted: Sequence[str]
 ) -> dict[str, Floats]:
-    """Return the `wanted` columns by step and run, and under "steps" the step that each reached.
+    """Return the `wanted` columns by step and run, and under "steps_run" the step that each reached.
 
     `steps` must rise. After `Unsound`, the `columns` hold the values at fault.
     """
     layout, runs = columns.layout, len(batch.networks)
 
     def transfers(arrays: Mapping[str, Floats]) -> NDArray[np.int64]:
-        table = np.empty((len(arrays), 4), np.int64)
-        for row, (name, array) in zip(table, arrays.items(), strict=True):
-            number = layout.numbers[name]
-            column = layout.columns[number]
-            row[:] = number, array.ctypes.data, column.length or 1, layout.stride(column)
-        return table
+        rows = [
+            (layout.numbers[one.name], at, one.length or 1, layout.stride(one), not one.is_state)
+            for one, at in ((layout.column(name), a.ctypes.data) for name, a in arrays.items())
+        ]
+        return np.array(rows, np.int64).reshape(len(rows), 5)
 
     pools = {name: np.ascontiguousarray(pool, float) for name, pool in batch.pools.items()}
     for name, pool in pools.items():
         if pool.shape[1:] != columns[name].shape:  # compiled code would read past its end
             raise ValueError(f"{name} has shape {pool.shape[1:]}, not {columns[name].shape}.")
     results = {name: np.empty((len(steps), runs, *columns[name].shape)) for name in wanted}
-    reached = np.empty((len(steps), runs))
+    reached = np.empty((len(steps), runs), np.int64)
     compilation = kernel.overloads[SIGNATURE.args]
     run, step = _run_groups(
         compilation.library.get_pointer_to_function(compilation.fndesc.llvm_func_name),
@@ -84,11 +89,12 @@ def run_batch(
         batch.networks,
         np.array(steps, np.int64),
         transfers(results),
+        layout.measure_bits(wanted),
         reached,
     )
     if run >= 0:
         raise Unsound(run, step)
-    return results | {"steps": reached}
+    return results | {"steps_run": reached}
 
 
 @intrinsic
@@ -138,6 +144,24 @@ def _transfer(frame: Any, transfer: Any, item: int, lane: int, inwards: bool) ->
                 outside[entry * length + at] = inside[entry * stride + at]
 
 
+@inlined
+def _fill_lanes(frame: Any, transfer: Any, items: Any, lanes: int, held: int) -> int:
+    """Load a column. Return the item that all lanes then keep, which need not be loaded again."""
+    alike = items.min() == items.max()
+    if alike and items[0] == held:
+        return held
+    for lane in range(1 if alike else lanes):  # spare lanes repeat the last run
+        _transfer(frame, transfer, items[min(lane, len(items) - 1)], lane, True)
+    if alike and lanes > 1:
+        place = frame[1][transfer[_COLUMN]]
+        inside = _floats_at(frame[0].ctypes.data + 8 * place[NOW])
+        for entry in range(place[ENTRIES]):
+            value = inside[entry * LANES]
+            for lane in range(LANES):
+                inside[entry * LANES + lane] = value
+    return items[0] if alike and transfer[_IS_FIXED] else -1
+
+
 @compiled
 def _run_groups(
     address: int,
@@ -148,23 +172,24 @@ def _run_groups(
     networks: Any,
     steps: Any,
     outputs: Any,
+    measures: int,
     reached: Any,
 ) -> tuple[int, int]:
     memory, places, start, source, weight, agents = frame
-    runs, first = len(networks), 0
+    runs, first, held = len(networks), 0, np.full(len(inputs), -1)
     while first < runs:
         size = 1
         while size < lanes and first + size < runs and networks[first + size] == networks[first]:
             size += 1
         for number in range(len(inputs)):
-            for lane in range(lanes):  # spare lanes repeat the last run
-                item = picks[number, first + min(lane, size - 1)]
-                _transfer(frame, inputs[number], item, lane, True)
+            items = picks[number, first : first + size]
+            held[number] = _fill_lanes(frame, inputs[number], items, lanes, held[number])
         arguments = memory, places, start[networks[first] * agents :], source, weight, agents
         step, status = 0, RAN
         for stop in range(len(steps)):
-            if status == RAN:
-                step, status = _call_kernel(address, (*arguments, step, steps[stop]))
+            until, before = steps[stop] if status == RAN else step, status
+            step, status = _call_kernel(address, (*arguments, step, until, measures))
+            status = max(status, before)
             if status == UNSOUND:
                 return first, step
             reached[stop, first : first + size] = step

@@ -71,8 +71,8 @@ class _MachineCode(caching.NullCache):
         stored = recall(*self._key(signature, context))
         with suppress(pickle.UnpicklingError, EOFError):  # cut short by a crash
             return (
-                (stored and compiler.CompileResult._rebuild(context, *pickle.loads(stored))) or None
-            )
+                stored and compiler.CompileResult._rebuild(context, *pickle.loads(stored))
+            ) or None
         return None
 
     def save_overload(self, signature: Any, result: Any) -> None:

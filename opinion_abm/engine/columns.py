@@ -2,6 +2,7 @@
 
 import math
 import sys
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 from .lanes import PART
 
 Floats = NDArray[np.float64]
+Per = Literal["agent", "run", "table"]
 
 # Rounding may carry a value past the end of its range by this share of the range's width.
 OVERSHOOT = 1e-9
@@ -45,12 +47,19 @@ class Column:
         0 where an entry is a number, else the length of the row that it is.
     limits
         The range of a column that rules write; None for one that they only read.
+    is_measure
+        Whether it only carries a method's result out, and is never read.
     """
 
     name: str
-    per: Literal["agent", "run", "table"] = "agent"
+    per: Per = "agent"
     length: int = 0
     limits: tuple[float, float] | None = None
+    is_measure: bool = False
+
+    @property
+    def is_state(self) -> bool:
+        return self.limits is not None and not self.is_measure
 
     @cached_property
     def tolerated(self) -> tuple[float, float]:
@@ -81,6 +90,17 @@ class Layout:
     def numbers(self) -> dict[str, int]:
         return {column.name: number for number, column in enumerate(self.columns)}
 
+    def column(self, name: str) -> Column:
+        return self.columns[self.numbers[name]]
+
+    @cached_property
+    def measures(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.columns if column.is_measure)
+
+    def measure_bits(self, names: Iterable[str]) -> int:
+        """Return the argument that makes a kernel work out the measures among `names`."""
+        return sum(1 << self.measures.index(name) for name in set(names) & set(self.measures))
+
     def stride(self, column: Column) -> int:
         """Return the floats from one entry to the next. Rows fill whole cache lines."""
         return -(-column.length // PART) * PART or self.lanes
@@ -94,11 +114,11 @@ class Columns:
         self.places = np.zeros((len(layout.columns), 3), np.int64)
         size = 0
         for column, place in zip(layout.columns, self.places, strict=True):
-            entries = {"agent": agents, "run": 1}.get(column.per) or tables[column.name]
+            entries = {"agent": agents, "run": 1}.get(column.per, tables.get(column.name, 0))
             span = -(-entries * layout.stride(column) // PART) * PART
             place[:] = size, size + span, entries
             # A spare that no stage writes is never touched, and so takes no real memory.
-            size += 2 * span if column.limits else span
+            size += 2 * span if column.is_state else span
         self._allocate(size)
 
     def _allocate(self, size: int) -> None:
@@ -127,9 +147,9 @@ class Columns:
     def __getitem__(self, name: str) -> Floats:
         """Return a view of the first run's values. It is out of date after the next step."""
         values = self.lanes_of(name)
-        return values if self.layout.columns[self.layout.numbers[name]].length else values[:, 0]
+        return values if self.layout.column(name).length else values[:, 0]
 
     def __setitem__(self, name: str, values: Any) -> None:
         """Give the same values to the run in every lane."""
-        is_row = self.layout.columns[self.layout.numbers[name]].length
+        is_row = self.layout.column(name).length
         self.lanes_of(name)[:] = values if is_row else np.asarray(values)[..., None]

@@ -4,14 +4,14 @@ from typing import Any
 
 from numba import types
 
-from . import sequences  # noqa: F401  (teaches numba `self.ties`)
+from . import rows, sequences  # noqa: F401  (they teach numba rows and `self.ties`)
 from .cache import compiled, inlined
-from .turns import begin_turn, close_stage, end_turn, open_stage, put_opinion
+from .turns import begin_turn, close_stage, end_turn, open_stage, put_result
 from .views import View
 
 # Why a kernel returned.
 RAN, FINISHED, UNSOUND = range(3)
-# memory, places, start, source, weight, agents, the step reached so far, the step to reach
+# memory, places, start, source, weight, agents, the step reached, the step to reach, measure bits
 SIGNATURE = types.UniTuple(types.intp, 2)(
     types.float64[::1],
     types.int64[:, ::1],
@@ -21,19 +21,21 @@ SIGNATURE = types.UniTuple(types.intp, 2)(
     types.intp,
     types.intp,
     types.intp,
+    types.intp,
 )
 
 
-def sweep(view: View, rule: Any, gives_opinion: bool, number: int, stages: int) -> Any:
+def sweep(view: View, rule: Any, number: int, stages: int) -> Any:
     """Return the stage in which every agent takes a turn at once. It says whether all is sound."""
+    has_result = view.access.result is not None
 
     def stage(frame: Any, step: int) -> bool:
         everyone = open_stage(view, frame, step, step * stages + number)
         sound = True
         for index in range(frame[-1]):
-            agent = begin_turn(everyone, index, index)
-            if gives_opinion:
-                sound &= put_opinion(agent, rule(agent))
+            agent = begin_turn(everyone, index)
+            if has_result:
+                sound &= put_result(agent, rule(agent))
             else:
                 rule(agent)
             sound &= end_turn(agent)
@@ -49,7 +51,7 @@ def poll(view: View, question: Any) -> Any:
     def all_agree(frame: Any, step: int) -> bool:
         everyone = open_stage(view, frame, step, 0)
         for index in range(frame[-1]):  # noqa: SIM110  (numba has no generator expressions)
-            if not question(begin_turn(everyone, index, index)):
+            if not question(begin_turn(everyone, index)):
                 return False
         return True
 
@@ -57,8 +59,8 @@ def poll(view: View, question: Any) -> Any:
 
 
 def constantly(answer: bool) -> Any:
-    """Return a stage or a poll that does nothing."""
-    return inlined(lambda frame, step: answer, _nrt=False)
+    """Return a poll or a measuring that does nothing."""
+    return inlined(lambda frame, step, bits=0: answer, _nrt=False)
 
 
 def in_turn(first: Any, second: Any) -> Any:
@@ -66,7 +68,16 @@ def in_turn(first: Any, second: Any) -> Any:
     return inlined(lambda frame, step: first(frame, step) and second(frame, step), _nrt=False)
 
 
-def kernel(take_step: Any, is_finished: Any, express: Any, identity: str) -> Any:
+def on_request(rest: Any, stage: Any) -> Any:
+    """Return the measuring that runs `stage` if the lowest bit is set, and `rest` on the others."""
+
+    def measure(frame: Any, step: int, bits: int) -> bool:
+        return (bits & 1 == 0 or stage(frame, step)) and rest(frame, step, bits >> 1)
+
+    return inlined(measure, _nrt=False)
+
+
+def kernel(take_step: Any, is_finished: Any, measure: Any, identity: str) -> Any:
     """Compile the function that advances a run, and returns the step reached and why."""
 
     def advance(
@@ -78,6 +89,7 @@ def kernel(take_step: Any, is_finished: Any, express: Any, identity: str) -> Any
         agents: int,
         step: int,
         until: int,
+        measures: int,
     ) -> tuple[int, int]:
         frame = memory, places, start, source, weight, agents
         status = RAN
@@ -87,7 +99,7 @@ def kernel(take_step: Any, is_finished: Any, express: Any, identity: str) -> Any
                 return step, UNSOUND
             if is_finished(frame, step):
                 status = FINISHED
-        return step, status if express(frame, step) else UNSOUND
+        return step, status if measure(frame, step, measures) else UNSOUND
 
     dispatcher = compiled(advance, identity, _nrt=False)
     dispatcher.compile(SIGNATURE)

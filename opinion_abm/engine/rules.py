@@ -1,6 +1,7 @@
 """An agent type's rule, and its machine code for each layout."""
 
 import warnings
+from collections.abc import Iterable
 from functools import reduce
 from typing import Any
 
@@ -11,11 +12,11 @@ from .building import Refused, build, obstacle_in
 from .cache import digest, keep, recall
 from .columns import Layout
 from .reading import Obstacle, Reader, Routine
+from .rows import LONGEST_ROW
 from .views import BUILT_IN, Access, View
 
-# Methods with a meaning of their own: one returns the new opinion, one the opinion that other
-# state amounts to, and one says whether the run may end.
-UPDATE, EXPRESS, FINISHED = "update", "express", "finished"
+# The stage that returns the new opinion, and the method that says whether the run may end.
+UPDATE, FINISHED = "update", "finished"
 
 
 class Rule:
@@ -26,24 +27,33 @@ class Rule:
     lineage
         The classes, nearest first, in which methods and constants are found.
     columns
-        The names of all columns that an agent may have.
+        The names of the columns that a rule may read.
     stages
         The methods that every agent runs in each step, in order.
+    measures
+        The properties whose values a kernel works out on request.
     """
 
     def __init__(
-        self, lineage: tuple[type, ...], columns: frozenset[str], stages: tuple[str, ...]
+        self,
+        lineage: tuple[type, ...],
+        columns: frozenset[str],
+        stages: tuple[str, ...],
+        measures: tuple[str, ...] = (),
     ) -> None:
         self.stages = stages
         self._reader = reader = Reader(lineage, columns | BUILT_IN)
         self._routines: dict[str, Routine] = {}
-        for name in (*stages, EXPRESS, FINISHED):
-            if method := reader.member(name):
+        for name in (*stages, FINISHED, *measures):
+            if member := reader.member(name):
                 reader.members.add(name)
-                self._routines[name] = reader.routine(method)
+                self._routines[name] = reader.routine(getattr(member, "fget", member))
         self.identity = digest(stages, list(self._routines), reader.facts)
         self.members = frozenset(reader.members)
-        self.reads = frozenset().union(*map(self._attributes, self._routines))
+        self._reads = {
+            name: {attribute for one in routine.with_helpers() for attribute in one.attributes}
+            for name, routine in self._routines.items()
+        }
         self._kernels: dict[Layout, Any] = {}
 
     def is_current(self) -> bool:
@@ -53,14 +63,10 @@ class Rule:
     def has(self, method: str) -> bool:
         return method in self._routines
 
-    @property
-    def each_step(self) -> tuple[str, ...]:
-        """The stages, and `express` if one of them needs its result."""
-        reads_opinion = any("opinion" in self._attributes(n) for n in self._routines)
-        return self.stages + (EXPRESS,) * (self.has(EXPRESS) and reads_opinion)
-
-    def _attributes(self, name: str) -> set[str]:
-        return {a for routine in self._routines[name].with_helpers() for a in routine.attributes}
+    def reads(self, measures: Iterable[str] = ()) -> set[str]:
+        """Return the attributes that a step, and these measures, may read."""
+        names = *self.stages, FINISHED, *measures
+        return set().union(*(self._reads.get(name, ()) for name in names))
 
     def kernel(self, layout: Layout) -> Any:
         """Return the compiled `kernels.kernel` for a layout, or the `Obstacle` to having one."""
@@ -92,27 +98,30 @@ class Rule:
         def function(name: str) -> Any:
             return build(self._routines[name], identity, in_lanes=layout.lanes > 1)
 
-        def stage(name: str) -> Any:
-            view, stages = View(layout, self._access(name, layout)), self.stages
-            number = stages.index(name) if name in stages else 0
-            return kernels.sweep(
-                view, function(name), name in (UPDATE, EXPRESS), number, len(stages)
-            )
+        def stage(name: str, number: int = 0) -> Any:
+            view = View(layout, self._access(name, layout))
+            return kernels.sweep(view, function(name), number, len(self.stages))
 
+        if max(column.length for column in layout.columns) > LONGEST_ROW:
+            reason = f"rows of over {LONGEST_ROW} entries are left to NumPy; use a coarser grid."
+            raise Refused(self._routines[self.stages[0]].obstacle(reason))
         is_finished = kernels.constantly(False)
         if self.has(FINISHED):
             if layout.lanes > 1:
                 raise Refused(self._routines[FINISHED].obstacle("trials end at different steps."))
             is_finished = kernels.poll(View(layout, Access()), function(FINISHED))
-        take_step = reduce(kernels.in_turn, map(stage, self.each_step))
-        express = stage(EXPRESS) if self.has(EXPRESS) else kernels.constantly(True)
-        return kernels.kernel(take_step, is_finished, express, identity)
+        take_step = reduce(kernels.in_turn, map(stage, self.stages, range(len(self.stages))))
+        measures = map(stage, reversed(layout.measures))
+        measure = reduce(kernels.on_request, measures, kernels.constantly(True))
+        return kernels.kernel(take_step, is_finished, measure, identity)
 
     def _access(self, name: str, layout: Layout) -> Access:
-        state = {column.name for column in layout.columns if column.limits} - {"opinion"}
+        if name in layout.measures:
+            return Access(result=name)
+        state = {column.name for column in layout.columns if column.is_state} - {"opinion"}
         routines = self._routines[name].with_helpers()
-        assigned = sorted(state & {one for routine in routines for one in routine.assigned})
-        assigned = [] if name == EXPRESS else assigned
-        written = assigned + ["opinion"] * (name in (UPDATE, EXPRESS))
+        assigned = tuple(sorted(state & {one for routine in routines for one in routine.assigned}))
+        result = "opinion" if name == UPDATE else None
         # A stage that never meets a neighbour may as well write in place.
-        return Access(tuple(assigned), tuple(written) if "ties" in self._attributes(name) else ())
+        buffered = (*assigned, *filter(None, [result])) if "ties" in self._reads[name] else ()
+        return Access(assigned, buffered, result)

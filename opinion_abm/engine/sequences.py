@@ -10,7 +10,7 @@ from numba.extending import lower_builtin, models, register_model
 
 from .arithmetic import define
 from .choices import truth
-from .views import Cursor, TableOf, TieIterator, TiesOf
+from .views import Cursor, TableOf, TieIterator, TiesOf, checked_index
 
 
 def _span(cursor: Cursor) -> tuple[Any, Any]:
@@ -74,7 +74,8 @@ def _length(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 def _item(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     part = signature.args[0]
     cursor = Cursor(context, builder, part.view, args[0])
-    position = cursor.checked(args[1], _length(context, builder, signature, args), part.label)
+    count = _length(context, builder, signature, args)
+    position = checked_index(context, builder, args[1], count, part.label)
     if isinstance(part, TableOf):
         return cursor.load(part.label, entry=position)
     return _tie(cursor, builder.add(_span(cursor)[0], position))

@@ -12,8 +12,8 @@ from .draws import DRAWS_A_TURN, emit_skip, emit_subkey
 from .lanes import FLOATS, each, every, padded_with, spread
 from .views import Cursor
 
-# Turns are numbered from 0; the two numbers before them are streams of the whole stage.
-SHARED_TURN, ORDER_TURN = -1, -2
+# Turns are numbered from 0; the number before them gives the draws that all agents share.
+SHARED_TURN = -1
 
 
 def _data(context: Any, builder: Any, kind: Any, array: Any) -> Any:
@@ -52,7 +52,6 @@ def open_stage(typing: Any, view: Any, frame: Any, step: Any, serial: Any) -> An
             setattr(made, f"spare{number}", builder.gep(memory, [spare]))
             setattr(made, f"entries{number}", entries)
         made.step_key = emit_subkey(builder, cursor.load(KEY), args[3])
-        made.random = _stream_of(cursor, cgutils.intp_t(ORDER_TURN))
         return made._getvalue()
 
     return view.instance_type(view, frame, types.intp, types.intp), emit
@@ -76,20 +75,20 @@ def close_stage(typing: Any, stage: Any, places: Any) -> Any:
 
 
 @intrinsic
-def begin_turn(typing: Any, stage: Any, index: Any, turn: Any) -> Any:
-    """Return the view of agent `index`, with the draws of turn number `turn`."""
+def begin_turn(typing: Any, stage: Any, index: Any) -> Any:
+    """Return the view of agent `index`, with its own draws."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         cursor = Cursor(context, builder, stage, args[0])
         cursor.fields.index = cursor.fields.turn = args[1]
-        cursor.fields.random = _stream_of(cursor, args[2])
+        cursor.fields.random = _stream_of(cursor, args[1])
         cursor.fields.shared_random = _stream_of(cursor, cgutils.intp_t(SHARED_TURN))
         for name in stage.access.buffered:
             if name in stage.access.assigned:
                 cursor.store(name, cursor.load(name, "now"), "spare")
         return cursor.fields._getvalue()
 
-    return stage(stage, types.intp, types.intp), emit
+    return stage(stage, types.intp), emit
 
 
 def _within_limits(cursor: Cursor, name: str, value: Any) -> Any:
@@ -117,12 +116,14 @@ def end_turn(typing: Any, agent: Any) -> Any:
 
 
 @intrinsic
-def put_opinion(typing: Any, agent: Any, opinion: Any) -> Any:
+def put_result(typing: Any, agent: Any, value: Any) -> Any:
     """Store what the rule returned, and say whether it is within its limits."""
+    name = agent.access.result
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         cursor = Cursor(context, builder, agent, args[0])
-        cursor.store("opinion", args[1], "spare" if "opinion" in agent.access.buffered else "now")
-        return _within_limits(cursor, "opinion", args[1])
+        cursor.store(name, args[1], "spare" if name in agent.access.buffered else "now")
+        is_checked = agent.column(name).limits
+        return _within_limits(cursor, name, args[1]) if is_checked else cgutils.true_bit
 
-    return types.boolean(agent, agent.entry_type("opinion")), emit
+    return types.boolean(agent, agent.entry_type(name)), emit

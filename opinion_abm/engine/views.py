@@ -33,13 +33,13 @@ class Access:
         The columns that the rule assigns to.
     buffered
         The columns whose new values neighbours must not see until the stage ends.
-    in_company
-        Whether the rule may also assign to another agent, as in a meeting.
+    result
+        The column that gets what the rule returns.
     """
 
     assigned: tuple[str, ...] = ()
     buffered: tuple[str, ...] = ()
-    in_company: bool = False
+    result: str | None = None
 
 
 class View(types.Type):
@@ -54,7 +54,7 @@ class View(types.Type):
         return types.Tuple([self, types.float64])
 
     def column(self, name: str) -> Column:
-        return self.layout.columns[self.layout.numbers[name]]
+        return self.layout.column(name)
 
     def entry_type(self, name: str) -> Any:
         length = self.column(name).length
@@ -153,18 +153,19 @@ class Cursor:
         other.index = index
         return other._getvalue()
 
-    def refuse_if(self, condition: Any, error: type[Exception], message: str) -> None:
-        with cgutils.if_unlikely(self.builder, condition):
-            self.context.call_conv.return_user_exc(self.builder, error, (message,))
 
-    def checked(self, position: Any, count: Any, what: str) -> Any:
-        """Emit Python's handling of an index: it may count from the end, or be out of range."""
-        builder = self.builder
-        from_end = builder.icmp_signed("<", position, position.type(0))
-        position = builder.select(from_end, builder.add(position, count), position)
-        outside = builder.icmp_unsigned(">=", position, count)
-        self.refuse_if(outside, IndexError, f"{what} index out of range")
-        return position
+def _raise_if(context: Any, builder: Any, condition: Any, error: type, message: str) -> None:
+    with cgutils.if_unlikely(builder, condition):
+        context.call_conv.return_user_exc(builder, error, (message,))
+
+
+def checked_index(context: Any, builder: Any, position: Any, count: Any, what: str) -> Any:
+    """Emit Python's handling of an index: it may count from the end, or be out of range."""
+    from_end = builder.icmp_signed("<", position, position.type(0))
+    position = builder.select(from_end, builder.add(position, count), position)
+    outside = builder.icmp_unsigned(">=", position, count)
+    _raise_if(context, builder, outside, IndexError, f"{what} index out of range")
+    return position
 
 
 @infer_getattr
@@ -172,7 +173,7 @@ class _ViewAttributes(AttributeTemplate):
     key = View
 
     def generic_resolve(self, view: View, name: str) -> Any:
-        if name in view.layout.numbers:
+        if name in view.layout.numbers and not view.column(name).is_measure:
             return (
                 TableOf(view, name) if view.column(name).per == "table" else view.entry_type(name)
             )
@@ -216,13 +217,14 @@ def misplaced_assignment(name: str, own: bool) -> str:
 def _set(context: Any, builder: Any, signature: Any, args: Any, name: str) -> None:
     kind, given = signature.args
     cursor = Cursor(context, builder, kind, args[0])
-    if not kind.access.in_company:
-        someone_else = builder.not_(cursor.has_turn())
-        cursor.refuse_if(someone_else, RuleError, misplaced_assignment(name, own=False))
+    someone_else = builder.not_(cursor.has_turn())
+    _raise_if(context, builder, someone_else, RuleError, misplaced_assignment(name, own=False))
     if name in kind.access.assigned:
         cursor.store(name, context.cast(builder, args[1], given, kind.entry_type(name)))
     else:
-        cursor.refuse_if(cgutils.true_bit, RuleError, misplaced_assignment(name, own=True))
+        _raise_if(
+            context, builder, cgutils.true_bit, RuleError, misplaced_assignment(name, own=True)
+        )
 
 
 @intrinsic

@@ -1,5 +1,7 @@
 """The error for a rule whose result is NaN or out of range."""
 
+from collections.abc import Collection
+
 import numpy as np
 import pandas as pd
 
@@ -8,10 +10,12 @@ from ..engine.columns import Columns
 from ..errors import RuleError
 
 
-def first_fault(columns: Columns) -> tuple[str, int, int, float] | None:
+def first_fault(
+    columns: Columns, measures: Collection[str] = ()
+) -> tuple[str, int, int, float] | None:
     """Return the column, lane, agent and value of a value that is outside its limits."""
     for column in columns.layout.columns:
-        if column.limits:
+        if column.is_state or (column.limits and column.name in measures):
             (low, high), values = column.tolerated, columns.lanes_of(column.name)
             if not (sound := (values >= low) & (values <= high)).all():
                 lane, agent = np.unravel_index(sound.T.argmin(), sound.T.shape)
@@ -32,7 +36,9 @@ def fault_error(
     step: int,
 ) -> RuleError:
     name, _, agent, value = fault
+    allowed = agent_type._columns.get(name) or agent_type.measures[name].allowed
+    assert allowed
     return RuleError(
         f"{agent_type.__name__} gave node {nodes.tolist()[agent]!r} the {name} {value} in trial "
-        f"{trial}, step {step}; it must be {agent_type.declared[name].allowed}."
+        f"{trial}, step {step}; it must be {allowed.allowed}."
     )

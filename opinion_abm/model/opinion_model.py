@@ -8,12 +8,14 @@ from typing import Any
 
 import mesa
 import networkx as nx
+import numpy as np
 import pandas as pd
 from mesa.discrete_space import Network
 
-from ..agents.base import OpinionAgent
+from ..agents.base import OpinionAgent, is_boolean, opinion_range
+from ..agents.traits import Trait
 from ..engine.draws import key_of
-from ..errors import InputError, whole_number
+from ..errors import InputError, unknown, whole_number
 from ..measures.agreement import moments_of
 from ..measures.outcomes import OUTCOMES, Classifier, Outcome
 from .run import Run
@@ -79,12 +81,13 @@ class OpinionModel(mesa.Model):
         trial = whole_number("replicate", replicate or 0, 0)
         self.agent_type, self.classifier = agent_type, checked_classifier(classifier)
         setup = Setup(agent_type, network, weight, self.seed, inputs)
-        self._run = Run(setup, trial, engine, None if type(self) is OpinionModel else type(self))
-        self._between = agent_type.opinion.low, agent_type.opinion.high
+        self._run = Run(
+            self, setup, trial, engine, None if type(self) is OpinionModel else type(self)
+        )
+        self._between = opinion_range(agent_type).low, opinion_range(agent_type).high
         self._has_agents, self._agent_ids = False, count(1)
         super().__init__(rng=key_of(self.seed, "mesa", trial) % 2**63)
-        if self.engine == "python":
-            self._make_agents()
+        self._run.start()
         self.datacollector = mesa.DataCollector(
             {**_REPORTERS, **(model_reporters or {})}, agent_reporters
         )
@@ -92,19 +95,50 @@ class OpinionModel(mesa.Model):
 
     def step(self) -> None:
         """Let every agent take its turn, then collect data."""
-        if not self._run.step(self):
+        if not self._run.step():
             self.running = False
         self.datacollector.collect(self)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {self.agent_type.__name__}, {self._run.ties}>"
 
     @property
     def engine(self) -> Engine:
         """The tier in which the rule runs."""
         return self._run.tier.name
 
+    def values(self, name: str) -> Any:
+        """Return a copy of a trait, state, measure or property of the agents, by node.
+
+        A number gives a Series. A row gives a DataFrame with a column for each point of its grid.
+        """
+        setup, declared = self._run.setup, getattr(self.agent_type, name, None)
+        if getattr(declared, "per", None) == "agent" or name in self.agent_type.measures:
+            values = self._run.column(name).astype(
+                bool if is_boolean(self.agent_type, name) else float
+            )
+        elif isinstance(declared, property | Trait):
+            values = np.array([getattr(agent, name) for agent in self.agents])
+        else:
+            known = [*self.agent_type.declared, *self.agent_type.measures]
+            raise unknown(f"attribute of {self.agent_type.__name__}", name, known)
+        if values.ndim == 1:
+            return pd.Series(values, setup.nodes, name=name)
+        fitting = [grid for grid, points in setup.grids.items() if len(points) == values.shape[1]]
+        over = getattr(declared, "over", None) or next(iter(fitting), None)
+        return pd.DataFrame(
+            values, setup.nodes, pd.Index(setup.grids[over], name=over) if over else None
+        )
+
     @property
     def opinions(self) -> pd.Series:
         """A copy of the current opinions, by node."""
-        return pd.Series(self._run.column("opinion").copy(), self._run.setup.nodes, name="opinion")
+        return self.values("opinion")
+
+    @property
+    def beliefs(self) -> pd.DataFrame:
+        """A copy of the learners' current beliefs: nodes by θ."""
+        return self.values("belief")
 
     @property
     def outcome(self) -> Outcome:
@@ -121,9 +155,11 @@ class OpinionModel(mesa.Model):
         """The Mesa space, with a cell for each node. Where all hear all, it lists no edges."""
         ties = self._run.ties
         graph = ties.to_graph() if ties.links else nx.empty_graph(ties.nodes.tolist())
-        self.grid = Network(graph, random=self.random, **_NO_LAYOUT)
+        grid = Network(nx.freeze(graph), random=self.random, **_NO_LAYOUT)
         self._make_agents()
-        return self.grid
+        for agent in self._run.agents:
+            grid[agent.node].add_agent(agent)
+        return grid
 
     @cached_property
     def _number_of(self) -> dict[Hashable, int]:
@@ -133,6 +169,9 @@ class OpinionModel(mesa.Model):
         if not self._has_agents:
             self._has_agents = True
             self._run.attach([self.agent_type(self, node) for node in self._number_of])
+            for agent in self._run.agents if "grid" in vars(self) else ():  # __init__ read its cell
+                if agent not in agent.cell.agents:
+                    agent.cell.add_agent(agent)
 
     @property
     def agents(self) -> Any:

@@ -7,13 +7,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..agents.base import DERIVED, OpinionAgent, hearing_of
-from ..engine.columns import KEY, OVERSHOOT, Column, Floats, Layout
+from ..agents.base import DERIVED, OpinionAgent, grids_of, hearing_of
+from ..engine.columns import KEY, OVERSHOOT, Column, Columns, Floats, Layout
 from ..engine.draws import key_of, subkeys
 from ..errors import InputError, unknown, whole_number
 from ..networks.families import Picks, as_family
 from ..networks.ties import Ties
-from ..sampling.sources import Source, as_joint_source, as_share_source, as_source, describe
+from ..sampling.sources import Given, Source, as_joint_source, as_share_source, describe
+
+_MISPLACED = {
+    "seed": "The seed is called rng, as in Mesa: rng=1.",
+    "trials": "trials goes to the analysis: study.likelihood(trials=1_000).",
+    "steps": "A model has no steps=; call its step() as often as you like, or use a Study.",
+}
 
 
 def seed_of(rng: Any) -> int:
@@ -54,11 +60,23 @@ class Setup:
             self._check_signs(ties)
         self.sources: list[Source] = []
         self.described: dict[str, str] = {}
+        self.grids: dict[str, Floats] = {}
+        self.schedules: dict[str, int] = {}
+        for name in grids_of(agent_type):
+            grid = self.source(name, inputs.get(name, agent_type._columns[name].initial))
+            self.grids[name] = grid.draw(seed, range(1))[name][0, 0]
         for keyword, given in inputs.items():
             self._add(keyword, given)
         for name in self.described.keys() & elsewhere:
             raise InputError(f"{name} is drawn or swept here, so the study must not set it too.")
-        self._add_defaults({*self.described, *elsewhere})
+        self.given = {*self.described, *elsewhere}
+        self._add_defaults()
+
+    def source(self, name: str, given: Any) -> Source:
+        """Interpret what was given for one input."""
+        if isinstance(given, Given):
+            return given
+        return self.agent_type._columns[name].source(given, self.example, self.grids)
 
     def _add(self, keyword: str, given: Any) -> None:
         declared, shares = self.agent_type.declared, self.agent_type.shares
@@ -67,7 +85,8 @@ class Setup:
                 self._add(name, given[name])
             return
         if keyword == "population" and callable(given):
-            source = as_joint_source(given, declared, self.example, keyword)
+            numbers = {n: one for n, one in declared.items() if one.per == "agent" and not one.over}
+            source = as_joint_source(given, numbers, self.example, keyword)
         elif keyword == "population":
             raise InputError(
                 "population must be a DataFrame by node, or a function of rng and size."
@@ -75,15 +94,20 @@ class Setup:
         elif keyword == "shares" and shares:
             source = as_share_source(given, [declared[name] for name in shares], self.example)
         elif keyword in declared:
-            source = as_source(given, declared[keyword], self.example)
+            source = self.source(keyword, given)
+            if declared[keyword].per == "table" and isinstance(source, Given):
+                self.schedules[keyword] = len(source.values)
         else:
-            raise unknown(f"input of {self.agent_type.__name__}", keyword, declared)
+            raise InputError(
+                _MISPLACED.get(keyword)
+                or unknown(f"input of {self.agent_type.__name__}", keyword, declared)
+            )
         for name in self.described.keys() & source.names:
             raise InputError(f"{name} is given twice; give it once.")
         self.sources.append(source)
         self.described |= dict.fromkeys(source.names, describe(given))
 
-    def _add_defaults(self, given: set[str]) -> None:
+    def _add_defaults(self) -> None:
         shares = set(self.agent_type.shares)
         sources = [source for source in self.sources if shares & set(source.names)]
         if len(sources) > 1 and any(source.varies for source in sources):
@@ -91,9 +115,23 @@ class Setup:
                 f"{', '.join(self.agent_type.shares)} sum to 1, so they must be drawn together: "
                 "give shares=stats.dirichlet([...]), a ShareSet, or a population function."
             )
-        for name, trait in self.agent_type.declared.items():
-            if name not in given and not (name in shares and shares & given):
-                self._add(name, trait.initial())
+        for name, trait in self.agent_type._columns.items():
+            is_left_over = name in shares and shares & self.given
+            if name in self.given or is_left_over or trait.initial is None:
+                continue
+            if trait.internal:
+                self.sources.append(self.source(name, trait.initial))
+            else:
+                self._add(name, trait.initial)
+
+    def check_steps(self, steps: int) -> None:
+        """Refuse to run for longer than a schedule that was given."""
+        for name, length in self.schedules.items():
+            if 0 < length < steps:
+                raise InputError(
+                    f"{name} runs out after {length:,} steps, short of step {steps:,}; give more, "
+                    "or take fewer steps."
+                )
 
     def _check_signs(self, ties: Ties) -> None:
         if self.agent_type.negative_ties or ties.links is None:
@@ -110,9 +148,12 @@ class Setup:
             )
 
     def layout(self, lanes: int) -> Layout:
-        declared = [trait.column() for trait in self.agent_type.declared.values()]
-        columns = (*declared, *map(Column, DERIVED), Column(KEY, "run"))
-        return Layout(columns, lanes, self.hearing.crowd(self.example))
+        declared = *self.agent_type._columns.values(), *self.agent_type.measures.values()
+        columns = *(one.column(self.grids) for one in declared), *map(Column, DERIVED)
+        return Layout((*columns, Column(KEY, "run")), lanes, self.hearing.crowd(self.example))
+
+    def columns(self, lanes: int) -> Columns:
+        return Columns(self.layout(lanes), len(self.nodes), self.schedules)
 
     def networks(self, trials: range) -> tuple[Ties, Picks]:
         """Return the trials' networks, one after another, and the number of each trial's."""
@@ -131,6 +172,14 @@ class Setup:
         return subkeys(key_of(self.seed, "rule"), trials.start, len(trials)).view(float)[:, None]
 
     def completed(self, values: dict[str, Floats]) -> dict[str, Floats]:
+        """Add the inputs that follow from others."""
+        values = self.agent_type.prepare(self._with_shares(values), set(self.given))
+        for name, trait in self.agent_type._columns.items():
+            if name not in values:
+                raise InputError(f"{name} has no default, so give it; it must be {trait.allowed}.")
+        return values
+
+    def _with_shares(self, values: dict[str, Floats]) -> dict[str, Floats]:
         """Add the shares that were not given: they split what is left, as their defaults do."""
         declared, shares = self.agent_type.declared, self.agent_type.shares
         if not shares:

@@ -27,11 +27,8 @@ class Tier:
 
     name: Engine
     rule: Rule
+    lanes: int = 1
     kernel: Any = None
-
-    @property
-    def lanes(self) -> int:
-        return LANES if self.name == "vectorised" else 1
 
 
 def pick_tier(setup: Setup, engine: Engine | None, in_lanes: bool, subclass: Any = None) -> Tier:
@@ -44,11 +41,13 @@ def pick_tier(setup: Setup, engine: Engine | None, in_lanes: bool, subclass: Any
     rule, title = rule_of(setup.agent_type), setup.agent_type.__name__
     if engine == "python":
         return Tier("python", rule)
+    in_lanes = in_lanes or bool(setup.grids)  # a row fills the lanes by itself
     fastest: list[Engine] = ["vectorised", "compiled"] if in_lanes else ["compiled"]
     for name in [engine] if engine else fastest:
-        found = kernel_or_obstacle(setup, Tier(name, rule), subclass)
+        lanes = LANES if name == "vectorised" and not setup.grids else 1
+        found = kernel_or_obstacle(setup, rule, lanes, subclass)
         if not isinstance(found, Obstacle):
-            return Tier(name, rule, found)
+            return Tier(name, rule, lanes, found)
     if engine:
         raise RuleError(f"{title} cannot run in the {engine} tier. {found}")
     if found not in _warned.setdefault(rule, set()):
@@ -61,7 +60,7 @@ def pick_tier(setup: Setup, engine: Engine | None, in_lanes: bool, subclass: Any
     return Tier("python", rule)
 
 
-def kernel_or_obstacle(setup: Setup, tier: Tier, subclass: Any = None) -> Any:
+def kernel_or_obstacle(setup: Setup, rule: Rule, lanes: int, subclass: Any = None) -> Any:
     """Return the machine code for a tier, or the `Obstacle` to having it."""
     if subclass is not None:
         methods = [member for member in vars(subclass).values() if hasattr(member, "__code__")]
@@ -71,7 +70,7 @@ def kernel_or_obstacle(setup: Setup, tier: Tier, subclass: Any = None) -> Any:
         for name in vars(owner).keys() & _NEEDS_OBJECTS:
             reason = f"it overrides {name}; declare a State or a Trait, and do the work in update."
             return _at(vars(owner)[name], owner, reason)
-    return tier.rule.kernel(setup.layout(tier.lanes))
+    return rule.kernel(setup.layout(lanes))
 
 
 def _at(member: Any, owner: type, reason: str) -> Obstacle:

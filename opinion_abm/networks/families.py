@@ -99,10 +99,25 @@ class _Made(Family):
         return _stacked(networks), np.arange(len(trials))
 
 
+@dataclass
+class _Unweighted(Family):
+    family: Family
+    varies: bool
+
+    def __repr__(self) -> str:
+        return f"{self.family}, without weights"
+
+    def draw(self, seed: int, trials: range) -> tuple[Ties, Picks]:
+        ties, picks = self.family.draw(seed, trials)
+        return _as_ties(ties, weight=None), picks
+
+
 def as_family(network: Any, weight: str | None) -> Family:
     """Interpret the `network` argument of a model or a study."""
+    if isinstance(network, Family | Ties) and weight not in ("weight", None):
+        raise InputError(f"weight is {weight!r}, but only a networkx graph has edge attributes.")
     if isinstance(network, Family):
-        return network
+        return network if weight else _Unweighted(network, network.varies)
     if isinstance(network, list | tuple) and all(isinstance(n, nx.Graph | Ties) for n in network):
         if not network:
             raise InputError("The list of networks is empty; it needs at least one.")
@@ -117,13 +132,19 @@ def _as_ties(network: Any, weight: str | None) -> Ties:
     if isinstance(network, nx.Graph):
         return Ties.from_graph(network, weight=weight)
     if isinstance(network, Integral) and not isinstance(network, bool):
+        if int(network) < 1:
+            raise InputError(
+                f"The network is {network}, so it is empty; it needs at least one agent. "
+                "In batch_run, wrap a graph in a list."
+            )
         return Ties(as_labels(range(int(network))), None)
     if isinstance(network, np.ndarray | pd.DataFrame) or sparse.issparse(network):
         network = Ties.from_matrix(network)
     if not isinstance(network, Ties):
         raise InputError(
-            f"The network is a {type(network).__name__}; give a networkx graph, a list of them, "
-            "a generator such as SmallWorld(100), a function of rng, a matrix or a number of agents."
+            f"The network is {network!r:.60}; give a networkx graph, a list of graphs, "
+            "a generator such as SmallWorld(100), a function of rng, a square NumPy array, "
+            "or a number of agents."
         )
     if weight is None and network.links:
         unweighted = network.links._replace(weight=np.ones(len(network.links.weight)))

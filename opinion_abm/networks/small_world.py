@@ -124,9 +124,10 @@ def _wire(sources: Any, keys: Any, rewiring: float) -> bool:
 def _weigh(weights: Any, keys: Any, random_weights: bool, negatives: int) -> None:
     _, agents, heard = weights.shape
     for weight, key in zip(weights, keys):  # noqa: B905
-        draws, flat = stream(subkey(key, 1)), weight.ravel()
-        for tie in range(len(flat) * random_weights):
-            flat[tie] = 1.0 - draws.random()
+        draws = stream(subkey(key, 1))
+        for listener in range(agents * random_weights):
+            for tie in range(heard):
+                weight[listener, tie] = 1.0 - draws.random()
         # Selection sampling (Knuth's algorithm S) picks exactly this many.
         draws, wanted, left = stream(subkey(key, 2)), negatives, agents * (heard - 1)
         for listener in range(agents * (negatives > 0)):

@@ -85,7 +85,9 @@ class Ties:
         again = pairs[1:] == pairs[:-1]
         if again.any():
             if repeated is None:
-                refuse_any(again, pairs, 'is given twice; say repeated="add" or repeated="once".')
+                refuse_any(
+                    again, pairs, 'is given twice; give Ties.from_graph repeated="add" or "once".'
+                )
             if repeated == "once":
                 differs = again & (weights[1:] != weights[:-1])
                 refuse_any(differs, pairs, 'has two weights; keep one, or say repeated="add".')

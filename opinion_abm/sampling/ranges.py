@@ -23,6 +23,8 @@ class Range:
     default: Any = None
     doc: str = ""
     span: tuple[float, float] | None = None
+    above_low: bool = False
+    whole: bool = False
 
     def __post_init__(self) -> None:
         self.low, self.high, self.name = float(self.low), float(self.high), "It"
@@ -30,23 +32,34 @@ class Range:
             raise InputError(f"A range from {self.low:g} to {self.high:g} is empty.")
         if self.span is None and math.isfinite(self.high - self.low):
             self.span = self.low, self.high
-        if self.span and not (self.span[0] < self.span[1] and self.allows(self.span).all()):
+        if self.span and not (self.span[0] < self.span[1] and self.covers(self.span).all()):
             raise InputError(f"span is {self.span}; it must rise, and be {self.allowed}.")
 
     @property
     def allowed(self) -> str:
         """The range in words."""
-        if math.isfinite(self.high - self.low):
-            return f"from {self.low:g} to {self.high:g}"
-        if math.isfinite(self.low):
-            return f"{self.low:g} or more"
-        return f"{self.high:g} or less" if math.isfinite(self.high) else "a finite number"
+        low, high = f"{self.low:g}", f"{self.high:g}"
+        if self.whole and self.high - self.low == 1:
+            return f"{low} or {high}"
+        if math.isinf(self.low):
+            words = "a finite number" if math.isinf(self.high) else f"{high} or less"
+        elif self.above_low:
+            words = f"above {low}" + f" and at most {high}" * math.isfinite(self.high)
+        else:
+            words = f"{low} or more" if math.isinf(self.high) else f"from {low} to {high}"
+        return f"a whole number, {words}" if self.whole else words
 
-    def allows(self, values: ArrayLike) -> NDArray[np.bool_]:
-        """Say for each value whether it is in the range, give or take rounding."""
+    def covers(self, values: ArrayLike) -> NDArray[np.bool_]:
+        """Say for each value whether it lies between the ends, give or take rounding."""
         low, high = Column("", limits=(self.low, self.high)).tolerated
         values = np.asarray(values, float)
         return (values >= low) & (values <= high)
+
+    def allows(self, values: ArrayLike) -> NDArray[np.bool_]:
+        """Say for each value whether the input may take it."""
+        values = np.asarray(values, float)
+        sound = self.covers(values) & (values > self.low) if self.above_low else self.covers(values)
+        return sound & (values == values.round()) if self.whole else sound
 
     def refusal(self, value: Any, *node: Hashable) -> InputError:
         """Return the error for a value that is not allowed, given to one node or to all."""

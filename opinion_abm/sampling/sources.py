@@ -45,6 +45,9 @@ class Uniform:
     low: float
     high: float
 
+    def __repr__(self) -> str:
+        return f"uniform from {self.low:g} to {self.high:g}"
+
 
 @dataclass
 class Given:
@@ -59,7 +62,7 @@ class Given:
 
 
 @dataclass
-class _Drawn:
+class Drawn:
     names: tuple[str, ...]
     # From the seed and the trials to values by input, trial and agent.
     sample: Callable[[int, range], Any]
@@ -72,8 +75,6 @@ class _Drawn:
 def as_source(given: Any, allowed: Range, ties: Ties) -> Source:
     """Interpret what was given for one input, and refuse at once what cannot be right."""
     name, nodes = allowed.name, ties.nodes
-    if isinstance(given, Given):
-        return given
     if isinstance(given, OpinionSet | TraitSet | ShareSet):
         return _one_set(given, [allowed], nodes)
     if isinstance(given, Uniform):
@@ -92,11 +93,11 @@ def as_source(given: Any, allowed: Range, ties: Ties) -> Source:
             raise unknown("node attribute", given, sorted(map(str, known)))
         given = {node: data[given] for node, data in ties.attributes.items() if given in data}
     if isinstance(given, Sequence | np.ndarray) and np.ndim(given) > 0:
-        given = _by_number(given, name, nodes)
+        given = by_number(given, name, nodes)
     return Given((name,), checked(given, allowed, nodes))
 
 
-def _by_number(values: Any, name: str, nodes: pd.Index) -> Any:
+def by_number(values: Any, name: str, nodes: pd.Index) -> Any:
     _check_length(values, name, nodes)
     if set(nodes) != set(range(len(nodes))):
         raise InputError(
@@ -115,7 +116,7 @@ def checked(given: Any, allowed: Range, nodes: pd.Index) -> Floats:
     """Return sound values from a number, a mapping by node, or a list in the nodes' order."""
     name = allowed.name
     if isinstance(given, Mapping | pd.Series):
-        given = _by_label(given, name, nodes)
+        given = by_label(given, name, nodes)
     is_one = (
         np.ndim(given) == 0 if isinstance(given, np.ndarray) else not isinstance(given, Sequence)
     )
@@ -133,7 +134,7 @@ def checked(given: Any, allowed: Range, nodes: pd.Index) -> Floats:
     return np.full(len(nodes), values[0]) if is_one else values
 
 
-def _by_label(given: Any, name: str, nodes: pd.Index) -> list[Any]:
+def by_label(given: Any, name: str, nodes: pd.Index) -> list[Any]:
     if isinstance(given, pd.Series):
         if given.index.has_duplicates:
             twice = given.index[given.index.duplicated()].tolist()[0]
@@ -154,7 +155,7 @@ def _uniform(name: str, agents: int, low: float, high: float) -> Source:
         keys = subkeys(key_of(seed, name), trials.start, len(trials))
         return [uniforms(keys, agents, float(low), float(high))]
 
-    return _Drawn((name,), sample)
+    return Drawn((name,), sample)
 
 
 def _in_chunks(name: str, size: int, rvs: Any) -> Callable[[int, range], Floats]:
@@ -183,7 +184,10 @@ def _distribution(given: Any, allowed: Range, agents: int) -> Source:
         ) from None
     if math.isnan(low + high) and not math.isinf(low):
         raise InputError(f"{name} is {describe(given)}, whose parameters are not valid.")
-    if not allowed.allows(np.nan_to_num([low, high])).all():
+    is_discrete = hasattr(distribution, "pmf")
+    if allowed.whole and not is_discrete:
+        raise InputError(f"{name} must be {allowed.allowed}; draw it as stats.bernoulli does.")
+    if not (allowed.allows if is_discrete else allowed.covers)(np.nan_to_num([low, high])).all():
         raise InputError(
             f"{name} is {describe(given)}, which reaches from {low:g} to {high:g}; it must be "
             f"{allowed.allowed}. Shift it with loc and scale, or cut it, as stats.truncnorm does."
@@ -192,14 +196,14 @@ def _distribution(given: Any, allowed: Range, agents: int) -> Source:
         return _uniform(name, agents, low, high)
     sample = _in_chunks(name, 1 if is_shared else agents, distribution.rvs)
     if is_shared:
-        return _Drawn((name,), lambda *args: [sample(*args).repeat(agents, axis=1)])
-    return _Drawn((name,), lambda *args: [sample(*args)])
+        return Drawn((name,), lambda *args: [sample(*args).repeat(agents, axis=1)])
+    return Drawn((name,), lambda *args: [sample(*args)])
 
 
 def _one_set(given: Any, inputs: Sequence[Range], nodes: pd.Index) -> Source:
     plane = Plane.of(inputs)
     sets = Sets(plane, [plane.point_of(given)], nodes)
-    return _Drawn(sets.names, lambda *args: [by_set[:, 0] for by_set in sets.draw(*args).values()])
+    return Drawn(sets.names, lambda *args: [by_set[:, 0] for by_set in sets.draw(*args).values()])
 
 
 def as_share_source(given: Any, shares: Sequence[Range], ties: Ties) -> Source:
@@ -213,7 +217,7 @@ def as_share_source(given: Any, shares: Sequence[Range], ties: Ties) -> Source:
             f"each of {', '.join(names)}."
         )
     sample = _in_chunks("shares", len(ties.nodes), given.rvs)
-    return _Drawn(names, lambda *args: np.moveaxis(sample(*args), -1, 0))
+    return Drawn(names, lambda *args: np.moveaxis(sample(*args), -1, 0))
 
 
 def as_joint_source(
@@ -241,22 +245,20 @@ def as_joint_source(
             )
         return [np.array([one[name] for one in populations]) for name in names]
 
-    return _Drawn(names, sample)
+    return Drawn(names, sample)
 
 
 def describe(given: Any) -> str:
     """Return a short text for what was given as an input."""
     if isinstance(given, PerTrial):
         return f"PerTrial({describe(given.distribution)})"
-    if isinstance(given, Uniform):
-        return f"uniform from {given.low:g} to {given.high:g}"
     if hasattr(given, "dist"):
         parameters = [*map(str, given.args), *(f"{k}={v}" for k, v in given.kwds.items())]
         return f"{given.dist.name}({', '.join(parameters)})"
     if hasattr(given, "alpha"):
         return f"dirichlet({given.alpha.tolist()})"
     if isinstance(given, Mapping | pd.Series | pd.DataFrame | np.ndarray | list | tuple):
-        return "given for each agent"
+        return "given in full"
     if callable(given):
         return f"drawn by {getattr(given, '__name__', type(given).__name__)}"
     return str(given)

@@ -11,6 +11,7 @@ import numpy as np
 import xarray as xr
 
 from ..agents.base import OpinionAgent
+from ..agents.traits import Grid, Schedule
 from ..errors import InputError, unknown, whole_number
 from ..measures.outcomes import Classifier
 from ..model.opinion_model import OpinionModel
@@ -18,7 +19,7 @@ from ..model.setup import Setup
 from ..model.tiers import Engine
 from .experiment import Experiment
 from .qol import Table
-from .sweeps import Swept
+from .sweeps import Swept, input_and_node
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Design:
         known = ["network", "steps", "population", *self.agent_type.declared]
         known += ["shares"] * bool(self.agent_type.shares)
         for name in axes:
-            if name not in known:
+            if name not in known and input_and_node(name)[0] not in self.agent_type.declared:
                 raise unknown("thing to sweep", name, known)
             if name in self.swept:
                 raise InputError(f"{name} is swept twice; give all its values at once.")
@@ -60,8 +61,11 @@ class Design:
             raise InputError(
                 f"{name} is swept, so say which: {name}={self.swept[name].labels[0]!r}."
             )
-        chosen = {name: self.swept[name].value_of(name, label) for name, label in labels.items()}
-        return replace(self, arguments={**self.arguments, **chosen}, swept={})
+        chosen = {
+            name: Swept([label], [self.swept[name].value_of(name, label)])
+            for name, label in labels.items()
+        }
+        return replace(self, swept=chosen)
 
     @property
     def horizons(self) -> list[int]:
@@ -70,8 +74,14 @@ class Design:
 
     @property
     def _inner(self) -> list[str]:
-        """The swept inputs that runs in neighbouring lanes may differ in."""
-        return [name for name in self.swept if name in self.agent_type.declared]
+        """The swept inputs that runs in one batch may differ in; single nodes' come last."""
+        declared = {
+            name: self.agent_type.declared.get(input_and_node(name)[0]) for name in self.swept
+        }
+        inner = [
+            name for name, one in declared.items() if one and not isinstance(one, Grid | Schedule)
+        ]
+        return sorted(inner, key=lambda name: "[" in name)
 
     @property
     def _outer(self) -> list[str]:
@@ -79,7 +89,8 @@ class Design:
 
     def experiments(self) -> list[Experiment]:
         """Return an experiment for each point of the sweeps that cannot share a batch."""
-        for name in self.swept.keys() & (self.table.names if self.table else ()):
+        swept = {input_and_node(name)[0] for name in self.swept}
+        for name in swept.intersection(self.table.names if self.table else ()):
             raise InputError(f"The table draws {name}, so the study must not sweep it too.")
         points = product(*(self.swept[name].values for name in self._outer))
         return [self._experiment(dict(zip(self._outer, point, strict=True))) for point in points]
@@ -87,8 +98,13 @@ class Design:
     def _experiment(self, point: Mapping[str, Any]) -> Experiment:
         inputs = {k: v for k, v in {**self.arguments, **point}.items() if k not in self._inner}
         network, _ = inputs.pop("network"), inputs.pop("steps")
-        elsewhere = self._inner + (self.table.names if self.table else [])
+        if network is None:
+            raise InputError("The study has no network; give one, or sweep several.")
+        whole = [name for name in self._inner if "[" not in name]
+        elsewhere = whole + (self.table.names if self.table else [])
         setup = Setup(self.agent_type, network, self.weight, self.seed, inputs, elsewhere)
+        setup.given |= {input_and_node(name)[0] for name in self._inner}
+        setup.check_steps(max(self.horizons))
         axes = [self.swept[name].axis(name, setup) for name in self._inner]
         subclass = None if self.model_type is OpinionModel else self.model_type
         make_model = partial(self.model_type, classifier=self.classifier)

@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from ..agents.base import is_boolean
+from ..agents.traits import State
 from ..engine.batches import LANES, Batch, Unsound, run_batch
-from ..engine.columns import KEY, Columns, Floats
+from ..engine.columns import KEY, Floats
 from ..model.faults import fault_error, first_fault
 from ..model.opinion_model import OpinionModel
 from ..model.setup import Setup
@@ -21,6 +23,7 @@ from .questions import PREVIOUS
 _VALUES_A_CALL = 2**18
 # How many ties a block visits at most, unless one trial needs more: some tens of milliseconds.
 _TIES_A_BLOCK = 2**29
+_FEWEST_TIES_A_BLOCK = 2**24
 _PYTHON_SLOWNESS = 100
 # A full set of lanes takes about as long as this many single runs, and this much more memory.
 _RUNS_WORTH_LANES = 4
@@ -31,10 +34,14 @@ Values = dict[str, Floats]
 
 @dataclass(frozen=True)
 class Axis:
-    """Gives some inputs one of `size` values. `draw` returns them by trial, value and agent."""
+    """Gives some inputs one of `size` values. `draw` returns them by trial, value and agent.
+
+    With an `agent`, only the agent with that number gets them.
+    """
 
     size: int
     draw: Callable[[int, range], Values]
+    agent: int | None = None
 
 
 @dataclass(frozen=True)
@@ -74,20 +81,21 @@ class Experiment:
         in_lanes &= len(self.setup.nodes) <= _MOST_AGENTS_IN_LANES
         return pick_tier(self.setup, self.engine, in_lanes, self.subclass)
 
-    def cost(self, engine: Engine) -> int:
-        """Return roughly how long a trial takes, in compiled visits of a tie."""
+    @property
+    def cost(self) -> int:
+        """Roughly how long a trial takes, in compiled visits of a tie."""
         agents, links = len(self.setup.nodes), self.setup.example.links
         visits = (len(links.source) if links else agents**2) + 4 * agents
-        if engine == "python":
+        if self.engine == "python":
             return self.cells * (max(self.horizons) + 10) * (visits + 1000) * _PYTHON_SLOWNESS
         return self.cells * (max(self.horizons) + 1) * visits
 
     def block_size(self, trials: int, workers: int) -> int:
         """Return how many trials to run at a time. Results do not depend on it."""
         fits = _VALUES_A_CALL // (len(self.setup.nodes) * self.cells)
-        size = max(1, min(fits, _TIES_A_BLOCK // self.cost(self.engine or "compiled")))
-        size = min(size, -(-trials // (4 * workers)))
-        if self.engine == "vectorised" and not self.setup.family.varies:
+        size = max(1, min(fits, _TIES_A_BLOCK // self.cost))
+        size = min(size, max(-(-trials // (4 * workers)), _FEWEST_TIES_A_BLOCK // self.cost))
+        if self.tier(trials).lanes > 1 and not self.setup.family.varies:
             size = max(size, LANES // self.cells)
         return 2 ** int(math.log2(size))  # so that blocks hold whole chunks of SciPy's draws
 
@@ -99,11 +107,15 @@ class Experiment:
         }
         for at, axis in zip(axes, self.axes, strict=True):
             others = tuple(other for other in axes if other != at)
-            drawn = axis.draw(self.setup.seed, trials)
-            values |= {name: np.expand_dims(v, others) for name, v in drawn.items()}
-        return self.setup.completed(self.rearrange(values, trials) if self.rearrange else values)
+            for name, drawn in axis.draw(self.setup.seed, trials).items():
+                swept = np.expand_dims(drawn, others)
+                if axis.agent is not None:
+                    is_swept = np.arange(len(self.setup.nodes)) == axis.agent
+                    swept = np.where(is_swept, swept, values[name])
+                values[name] = swept
+        return self.rearrange(values, trials) if self.rearrange else values
 
-    def models(self, trial: int) -> Iterator[OpinionModel]:
+    def models(self, trial: int, **options: Any) -> Iterator[OpinionModel]:
         """Yield the run of each cell in one trial, before its first step."""
         trials = range(trial, trial + 1)
         ties, values = self.setup.networks(trials)[0], self.values(trials)
@@ -112,8 +124,9 @@ class Experiment:
             n: np.broadcast_to(v, (1, *self.shape, *v.shape[depth:])) for n, v in values.items()
         }
         for cell in np.ndindex(1, *self.shape):
-            inputs = {name: Given((name,), array[cell]) for name, array in values.items()}
-            options = {"rng": self.setup.seed, "replicate": trial, "engine": self.engine}
+            # The model draws the same defaults for itself.
+            inputs = {n: Given((n,), values[n][cell]) for n in values if n in self.setup.given}
+            options |= {"rng": self.setup.seed, "replicate": trial, "engine": self.engine}
             yield self.make_model(self.setup.agent_type, ties, **options, **inputs)
 
     def observe(
@@ -127,54 +140,66 @@ class Experiment:
         """
         lag = PREVIOUS in needs
         stops = sorted({step - back for step in self.horizons for back in range(lag + 1)})
-        wanted = sorted({"opinion" if name == PREVIOUS else name for name in needs} - {"steps"})
+        wanted = sorted({"opinion" if name == PREVIOUS else name for name in needs} - {"steps_run"})
         run = self._in_python if self.engine == "python" else self._compiled
+        booleans = [name for name in wanted if is_boolean(self.setup.agent_type, name)]
         seen: list[Any] = [[] for _ in self.horizons]
+        position = {step: at for at, step in enumerate(stops)}
         for found in run(trials, stops, wanted):
             for results, step in zip(seen, self.horizons, strict=True):
-                values = {name: by_stop[stops.index(step)] for name, by_stop in found.items()}
+                values = {name: by_stop[position[step]] for name, by_stop in found.items()}
+                values |= {name: values[name] != 0 for name in booleans}
                 if lag:
-                    values[PREVIOUS] = found["opinion"][stops.index(step - 1)]
+                    values[PREVIOUS] = found["opinion"][position[step - 1]]
                 results.append(look(values))
         return seen
 
     def _in_python(self, trials: range, stops: list[int], wanted: list[str]) -> Iterator[Values]:
         for model in (model for trial in trials for model in self.models(trial)):
-            found: dict[str, list[Any]] = {name: [] for name in (*wanted, "steps")}
+            found: dict[str, list[Any]] = {name: [] for name in (*wanted, "steps_run")}
             for stop in stops:
                 while model.running and model.steps < stop:
                     model.step()
-                found["steps"].append(float(model.steps))
+                found["steps_run"].append(model.steps)
                 for name in wanted:
                     found[name].append(model._run.column(name).copy())
             yield {name: np.array(by_stop)[:, None] for name, by_stop in found.items()}
 
     def _compiled(self, trials: range, stops: list[int], wanted: list[str]) -> Iterator[Values]:
         setup, tier = self.setup, self.tier(len(trials))
-        batch = self._batch(trials, {*wanted, *tier.rule.reads})
-        columns = Columns(setup.layout(tier.lanes), len(setup.nodes), {})
-        size = max(1, _VALUES_A_CALL // (len(setup.nodes) * len(stops) * tier.lanes)) * tier.lanes
+        needed = {*wanted, *tier.rule.reads(wanted)}
+        batch, columns = self._batch(trials, needed), setup.columns(tier.lanes)
+        each_run = len(stops) * max(columns[name].size for name in [*wanted, "opinion"])
+        size = max(1, _VALUES_A_CALL // (each_run * tier.lanes)) * tier.lanes
         for first in range(0, len(batch.networks), size):
+            piece = batch[first : first + size]
             try:
-                yield run_batch(tier.kernel, columns, batch[first : first + size], stops, wanted)
+                if "first_opinion" in needed - piece.pools.keys():
+                    start = run_batch(tier.kernel, columns, piece, [0], ["opinion"])["opinion"][0]
+                    piece = piece.with_column("first_opinion", start)
+                yield run_batch(tier.kernel, columns, piece, stops, wanted)
             except Unsound as unsound:
-                (run, step), fault = unsound.args, first_fault(columns)
+                (run, step), fault = unsound.args, first_fault(columns, wanted)
                 assert fault
                 trial = trials[(first + run + fault[1]) // self.cells]
                 raise fault_error(setup.agent_type, setup.nodes, fault, trial, step) from None
 
     def _batch(self, trials: range, needed: set[str]) -> Batch:
-        shape, values = (len(trials), *self.shape), self.values(trials)
+        shape, values = (len(trials), *self.shape), self.setup.completed(self.values(trials))
+        declared = self.setup.agent_type._columns
+        values = {n: v for n, v in values.items() if n in needed or isinstance(declared[n], State)}
         ties, networks = self.setup.networks(trials)
         networks = networks.repeat(self.cells)
-        if "first_opinion" in needed:
+        if "first_opinion" in needed and "opinion" in values:
             values["first_opinion"] = values["opinion"]
         if needed & {"random", "shared_random"}:
             values[KEY] = self.setup.keys(trials).reshape(-1, *[1] * len(shape))
         pools, picks = {}, {}
         for name, array in values.items():
             items = array.shape[: len(shape)]
-            pools[name] = array.reshape(math.prod(items), *array.shape[len(shape) :])
+            pools[name] = np.ascontiguousarray(array, float).reshape(
+                math.prod(items), *array.shape[len(shape) :]
+            )
             picks[name] = np.broadcast_to(np.arange(math.prod(items)).reshape(items), shape).ravel()
         if "influence" in needed:
             pools["influence"], picks["influence"] = influence(ties), networks

@@ -10,7 +10,7 @@ import numpy as np
 import xarray as xr
 
 from ..agents.base import OpinionAgent
-from ..agents.traits import State
+from ..agents.traits import State, Trait
 from ..errors import InputError, unknown
 from ..sampling.correlation import correlated
 from ..sampling.sets import Plane, Point, PointSampler, Sets
@@ -20,8 +20,17 @@ from .experiment import Axis, Experiment, Values
 def plane_over(agent_type: type[OpinionAgent], over: str | None) -> tuple[str, Plane]:
     """Return the name and the Parameter Plot of the trait or the shares that `over` picks."""
     declared, shares = agent_type.declared, agent_type.shares
-    planes = {name: [one] for name, one in declared.items() if not isinstance(one, State)}
-    planes = {name: inputs for name, inputs in planes.items() if name not in shares}
+    if not isinstance(agent_type.opinion, State):
+        raise InputError(
+            f"{agent_type.__name__}'s opinion follows from other state, so a QOL Table cannot "
+            "draw it; sweep that state's inputs instead."
+        )
+    planes = {name: [one] for name, one in declared.items() if type(one) is Trait}
+    planes = {
+        name: inputs
+        for name, inputs in planes.items()
+        if name not in shares and not inputs[0].over and not inputs[0].whole
+    }
     if shares:
         planes["shares"] = [declared[name] for name in shares]
     if not planes:

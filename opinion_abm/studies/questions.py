@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
+from difflib import get_close_matches
 from typing import Any, Protocol
 
 import numpy as np
@@ -18,7 +19,7 @@ Question = Callable[..., Any] | Mapping[str, Callable[..., Any]] | None
 _NAMES = [outcome.value for outcome in OUTCOMES]
 
 
-class Measure(Protocol):
+class Asked(Protocol):
     """Answers by label and run, from the quantities that it `needs`, each by run and agent."""
 
     @property
@@ -76,9 +77,11 @@ def _parameters(function: Any, known: Collection[str]) -> list[str]:
     if not names:
         raise InputError(
             f"A question is {function!r:.60}; it must be a function of the opinions, such as "
-            "lambda opinion: opinion.mean() > 0."
+            "lambda opinion: opinion.mean() > 0, or stopped() with its brackets."
         )
-    if len(names) == 1 and names[0] not in known:
+    # A lone name may be anything, but one that is nearly another's is surely a slip.
+    others = [name for name in known if name != "opinion"] + ["model", "agents"]
+    if len(names) == 1 and not get_close_matches(names[0], others, cutoff=0.85):
         return ["opinion"]
     for name in set(names) - set(known):
         raise unknown("parameter of a question", name, known)

@@ -45,7 +45,12 @@ def tidy(result: xr.Dataset) -> pd.DataFrame:
 
 
 def as_dataset(result: xr.Dataset | pd.DataFrame) -> xr.Dataset:
-    """Return a result as a Dataset, whether it is one already or a table from `tidy`."""
+    """Return a result as a Dataset, whether it is one, an `Ensemble`, or a table from `tidy`."""
+    result = (
+        result
+        if isinstance(result, xr.Dataset | pd.DataFrame)
+        else getattr(result, "dataset", result)
+    )
     if not isinstance(result, xr.Dataset | pd.DataFrame) or "kind" not in result.attrs:
         raise InputError(
             f"This {type(result).__name__} is not a result; give what a Study or load() "

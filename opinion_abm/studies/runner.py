@@ -2,13 +2,19 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from typing import TypeVar
+from dataclasses import replace
+from functools import partial
+from typing import Any, TypeVar
 
 from ..errors import whole_number
+from .experiment import Experiment
 
 Result = TypeVar("Result")
+Progress = Callable[[int, int], Any] | None
+# Starting processes takes seconds, which is about this many compiled visits of a tie.
+_WORTH_PROCESSES = 2**33
 
 
 def worker_count(workers: int | None) -> int:
@@ -18,7 +24,31 @@ def worker_count(workers: int | None) -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def map_blocks(
+def run_experiments(
+    experiments: Sequence[Experiment],
+    work: Callable[[Experiment, range], Result],
+    trials: int,
+    workers: int,
+    progress: Progress,
+) -> Iterator[tuple[int, str, Result]]:
+    """Yield, for each block in order, its experiment's number and tier, and what `work` gave."""
+    # Compiling happens here, before threads compete for it.
+    experiments = [replace(one, engine=one.tier(trials).name) for one in experiments]
+    report = progress or (lambda done, total: None)
+    report(0, trials)
+    for number, experiment in enumerate(experiments):
+        size, in_python = experiment.block_size(trials, workers), experiment.engine == "python"
+        blocks = (range(first, min(first + size, trials)) for first in range(0, trials, size))
+        is_brief = size >= trials or (in_python and trials * experiment.cost < _WORTH_PROCESSES)
+        results = _map_blocks(
+            partial(work, experiment), blocks, 1 if is_brief else workers, in_python
+        )
+        for block, result in results:
+            yield number, str(experiment.engine), result
+            report((number * trials + block.stop) // len(experiments), trials)
+
+
+def _map_blocks(
     work: Callable[[range], Result], blocks: Iterable[range], workers: int, in_processes: bool
 ) -> Iterator[tuple[range, Result]]:
     """Yield each block with its result. Few are in flight, so that trials cost no memory."""

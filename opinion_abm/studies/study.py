@@ -1,13 +1,14 @@
 """Many runs of one model, and the questions that they answer."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, Self
 
 import pandas as pd
 import xarray as xr
 
-from ..agents.base import DERIVED, OpinionAgent, rule_of
+from ..agents.base import OpinionAgent, opinion_range, rule_of
 from ..errors import InputError, whole_number
 from ..measures.intervals import normal_quantile, trials_for
 from ..measures.outcomes import Classifier
@@ -15,13 +16,15 @@ from ..model.opinion_model import OpinionModel, checked_classifier
 from ..model.setup import seed_of
 from ..model.tiers import Engine, pick_tier
 from ..sampling.sets import Plane, Point, PointSampler
-from .counting import Progress, count
+from .counting import count
 from .design import Design
+from .ensembles import Ensemble, record_trials, recordable
+from .experiment import Experiment
 from .orderings import check_order, ordered
 from .qol import Table, plane_over
-from .questions import PREVIOUS, Measure, Outcomes, Question, Questions
+from .questions import PREVIOUS, Asked, Outcomes, Question, Questions
 from .results import tidy
-from .runner import worker_count
+from .runner import Progress, worker_count
 
 _POOLED_DIMS = {"row_squares": ["opinion_set"], "column_squares": ["trait_set"]}
 
@@ -34,7 +37,7 @@ class Study:
     Parameters
     ----------
     steps
-        How long each trial runs.
+        How long each trial runs at most: 50 unless the agent type says otherwise.
     model_type
         A subclass of `OpinionModel` to run, in the Python tier.
 
@@ -49,9 +52,9 @@ class Study:
     def __init__(
         self,
         agent_type: type[OpinionAgent],
-        network: Any,
+        network: Any = None,
         *,
-        steps: int = 50,
+        steps: int | None = None,
         rng: Any = None,
         engine: Engine | None = None,
         weight: str | None = "weight",
@@ -62,15 +65,29 @@ class Study:
         if not (isinstance(model_type, type) and issubclass(model_type, OpinionModel)):
             raise InputError(f"model_type is {model_type!r:.60}; it must subclass OpinionModel.")
         options = engine, weight, checked_classifier(classifier), model_type
-        arguments = {"network": network, "steps": steps, **inputs}
+        arguments = {
+            "network": network,
+            "steps": getattr(agent_type, "default_steps", 0) if steps is None else steps,
+            **inputs,
+        }
         self._adopt(Design(agent_type, seed_of(rng), *options, arguments))
 
     def _adopt(self, design: Design) -> None:
-        self._design, self._experiments = design, design.experiments()
+        self._design = design
+        if design.arguments["network"] is None and "network" not in design.swept:
+            return  # a sweep may yet bring the networks
         for experiment in self._experiments:
-            experiment.values(range(1))
+            experiment.setup.completed(experiment.values(range(1)))
             if design.engine:
                 experiment.tier(trials=1)
+
+    @cached_property
+    def _experiments(self) -> list[Experiment]:
+        return self._design.experiments()
+
+    def __repr__(self) -> str:
+        swept = f", sweeping {', '.join(self._design.swept)}" if self._design.swept else ""
+        return f"<Study of {self._design.agent_type.__name__}, rng={self.seed}{swept}>"
 
     @property
     def seed(self) -> int:
@@ -93,14 +110,15 @@ class Study:
         """A text that changes whenever the rule, or anything that it uses, does."""
         return rule_of(self._design.agent_type).identity
 
-    def sweep(self, **axes: Any) -> Self:
+    def sweep(self, axes: Mapping[str, Any] | None = None, /, **named: Any) -> Self:
         """Return the study with a dimension for each keyword: an input, `steps` or `network`.
 
         Each takes a list of values, or a dict of them by label. All combinations run on the same
-        random draws, and several `steps` are read from one run.
+        random draws, and several `steps` are read from one run. To sweep one node's input,
+        name it in a dict: `sweep({"prior_mean[0]": [0.2, 0.4]})`.
         """
         swept = object.__new__(type(self))
-        swept._adopt(self._design.sweep(axes))
+        swept._adopt(self._design.sweep({**(axes or {}), **named}))
         return swept
 
     def model(
@@ -120,9 +138,11 @@ class Study:
             One cell of a QOL Table, such as `table.isel(opinion_set=3, trait_set=5)`. Give the
             samplers again if the table had its own.
         **point
-            The label on each axis of a sweep.
+            The label on each axis of a sweep. `model_reporters` and `agent_reporters` go to
+            the model.
         """
         design = self._design
+        reporters = {key: point.pop(key) for key in list(point) if key.endswith("_reporters")}
         if cell is not None:
             table = Table.of_cell(cell, design.agent_type, (opinion_sampler, trait_sampler))
             if cell.attrs["seed"] != str(self.seed):
@@ -132,7 +152,7 @@ class Study:
             picked = {name: cell[name].item() for name in design.swept if cell[name].size == 1}
             design, point = replace(design, table=table), picked | point
         (experiment,) = design.at(point).experiments()
-        return next(experiment.models(whole_number("trial", trial, 0)))
+        return next(experiment.models(whole_number("trial", trial, 0), **reporters))
 
     def likelihood(
         self,
@@ -153,14 +173,15 @@ class Study:
         question
             In place of the five outcomes: a function that returns True or False, or a dict of
             them by label. It gets a trial's last opinions as an array, or what its parameters
-            name: `opinion`, `first_opinion`, `previous_opinion`, `influence` or any trait.
+            name: `opinion`, `first_opinion`, `previous_opinion`, `influence`, `steps_run`, or any
+            trait, state or measure.
         workers
             How many cores to use; all of them by default.
         progress
             Called with the trials done and the trials in all.
         """
         options = trials, precision, confidence, workers, progress
-        return tidy(self._count("likelihood", self._measure(question), *options))
+        return tidy(self._count("likelihood", self._asked(question), *options))
 
     def transitions(
         self,
@@ -172,9 +193,27 @@ class Study:
         progress: Progress = None,
     ) -> pd.DataFrame:
         """Return how often each first outcome became each last one. See `likelihood`."""
-        measure = replace(self._outcomes(), needs=("first_opinion", "opinion"))
+        asked = replace(self._outcomes(), needs=("first_opinion", "opinion"))
         options = trials, precision, confidence, workers, progress
-        return tidy(self._count("transitions", measure, *options))
+        return tidy(self._count("transitions", asked, *options))
+
+    def ensemble(
+        self,
+        trials: int,
+        *,
+        record: Sequence[str] | None = None,
+        workers: int | None = None,
+        progress: Progress = None,
+    ) -> Ensemble:
+        """Return how each agent ended in each trial. Sweep `steps` to keep a history.
+
+        Parameters
+        ----------
+        record
+            The traits, state and measures to keep: by default, all that are single numbers.
+        """
+        options = whole_number("trials", trials, 1), record, worker_count(workers), progress
+        return record_trials(self._design, self._experiments, *options)
 
     def qol(
         self,
@@ -230,18 +269,18 @@ class Study:
         check_order("opinion_order", opinion_order, len(points[0]))
         check_order("trait_order", trait_order, len(points[1]))
         options = trials, precision, confidence, workers, progress
-        result = study._count("qol", self._measure(question), *options)
+        result = study._count("qol", self._asked(question), *options)
         result["probability"] = result.successes / result.trials
         return ordered(result, opinion_order, trait_order)
 
     def _outcomes(self) -> Outcomes:
-        opinion = self._design.agent_type.opinion
+        opinion = opinion_range(self._design.agent_type)
         return Outcomes(self._design.classifier, (opinion.low, opinion.high))
 
-    def _measure(self, question: Question) -> Measure:
+    def _asked(self, question: Question) -> Asked:
         if question is None:
             return self._outcomes()
-        known = [*self._design.agent_type.declared, *DERIVED, PREVIOUS, "steps"]
+        known = [*recordable(self._design.agent_type), PREVIOUS, "steps_run"]
         questions = Questions(question, known, may_compile=self._design.engine != "python")
         if PREVIOUS in questions.needs and 0 in self._design.horizons:
             raise InputError("A question compares the last two steps, so steps must be 1 or more.")
@@ -250,7 +289,7 @@ class Study:
     def _count(
         self,
         kind: str,
-        measure: Measure,
+        asked: Asked,
         trials: int | None,
         precision: float | None,
         confidence: float,
@@ -264,22 +303,20 @@ class Study:
         trials = trials_for(precision, confidence) if precision is not None else trials
         trials = whole_number("trials", trials, 1)
         is_table = design.table is not None
-        counts, tiers = count(
-            experiments, measure, trials, is_table, worker_count(workers), progress
-        )
-        sizes = [len(labels) for labels in measure.labels.values()]
+        counts, tiers = count(experiments, asked, trials, is_table, worker_count(workers), progress)
+        sizes = [len(labels) for labels in asked.labels.values()]
         dims = {"successes": ["opinion_set", "trait_set"] * is_table, **_POOLED_DIMS}
         variables = {
             name: design.arranged(
                 [one[name].reshape(*one[name].shape[:-1], *sizes) for one in counts],
                 *dims.get(name, []),
-                *measure.labels,
+                *asked.labels,
             )
             for name in counts[0]
         }
         attributes = {"kind": kind, "engine": ", ".join(sorted(tiers)), "confidence": confidence}
         return xr.Dataset(
             variables | {"trials": xr.Variable((), trials)},
-            design.coordinates() | measure.labels,
+            design.coordinates() | asked.labels,
             attributes | design.attributes(experiments[0].setup),
         )

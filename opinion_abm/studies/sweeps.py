@@ -1,5 +1,7 @@
 """The axes of a sweep."""
 
+import math
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,7 +13,7 @@ import numpy as np
 
 from ..errors import InputError, unknown
 from ..model.setup import Setup
-from ..sampling.sources import Source, as_source, describe
+from ..sampling.sources import Source, describe
 from .experiment import Axis, Values
 
 
@@ -42,15 +44,39 @@ class Swept:
         return cls(labels, values)
 
     def value_of(self, name: str, label: Any) -> Any:
+        for known in self.labels:  # a typed 0.3 names the 0.30000000000000004 of a linspace
+            is_number = isinstance(label, Real) and isinstance(known, Real)
+            label = (
+                known
+                if is_number and label not in self.labels and math.isclose(label, known)
+                else label
+            )
         if label not in self.labels:
             raise unknown(f"value of the swept {name}", label, self.labels)
         return self.values[self.labels.index(label)]
 
     def axis(self, name: str, setup: Setup) -> Axis:
         """Return the axis along which an input takes these values, on shared draws."""
-        allowed = setup.agent_type.declared[name]
-        sources = [as_source(value, allowed, setup.example) for value in self.values]
-        return Axis(len(sources), _Stacked(name, sources))
+        name, node = input_and_node(name)
+        agent = None
+        if node is not None:
+            labels, declared = (
+                [str(label) for label in setup.nodes],
+                setup.agent_type.declared[name],
+            )
+            if declared.per != "agent" or declared.over:
+                raise InputError(f"{name} is not a number of each agent, so sweep all of it.")
+            if node not in labels:
+                raise unknown("node", node, labels)
+            agent = labels.index(node)
+        sources = [setup.source(name, value) for value in self.values]
+        return Axis(len(sources), _Stacked(name, sources), agent)
+
+
+def input_and_node(name: str) -> tuple[str, str | None]:
+    """Split the name of an axis: "prior_mean[0]" sweeps that input of node 0 alone."""
+    found = re.fullmatch(r"(\w+)\[(.+)\]", name)
+    return (found[1], found[2]) if found else (name, None)
 
 
 def _label(value: Any) -> str:

@@ -1,0 +1,163 @@
+"""What a rule sees, and may do, when Python runs it on the Mesa agents."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import pairwise
+from numbers import Real
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..agents.base import DERIVED, OpinionAgent
+from ..engine.columns import KEY
+from ..engine.draws import DRAWS_A_TURN, Draws, subkeys
+from ..engine.rows import Row
+from ..engine.rules import UPDATE
+from ..engine.turns import SHARED_TURN
+from ..engine.views import misplaced_assignment
+from ..errors import InputError, RuleError
+
+if TYPE_CHECKING:
+    from .run import Run
+
+
+class Turns:
+    """Lets agents take turns, and hides what each changed until all have."""
+
+    def __init__(self, run: "Run") -> None:
+        self.run, self.agent_type = run, run.setup.agent_type
+        self._stage = 0
+        self._current: Any = None
+        self._draws: dict[bool, Draws] = {}
+        self._replaced: dict[str, Any] = {}
+        self._unpublished: dict[int, dict[str, Any]] = {}
+
+    def each_stage(self, agents: list[OpinionAgent]) -> Iterator[None]:
+        """Run the stages of a step, and yield after each."""
+        own = self.agent_type.step, self.agent_type.advance
+        try:
+            for self._stage in range(len(self.agent_type.stages)):
+                if own == (OpinionAgent.step, OpinionAgent.advance):
+                    self.take(agents)
+                    self.publish(agents)
+                else:
+                    for agent in agents:
+                        agent.step()
+                    for agent in agents:
+                        agent.advance()
+                yield
+        finally:
+            self._stage = 0
+            self._unpublished.clear()
+
+    def take(self, agents: Sequence[OpinionAgent]) -> None:
+        stage = self.agent_type.stages[self._stage]
+        rule, gives_opinion = getattr(self.agent_type, stage), stage == UPDATE
+        try:
+            for agent in agents:
+                self._current = agent
+                result = rule(agent)
+                if gives_opinion and type(result) is not float:
+                    result = self._as_number(result)
+                self._unpublished[agent._index] = changes = (
+                    {"opinion": result} if gives_opinion else {}
+                )
+                while self._replaced:
+                    name, before = self._replaced.popitem()
+                    changes[name] = getattr(agent, name)
+                    self._set(agent, name, before)
+                if self._draws:
+                    self._draws.clear()
+        finally:
+            self._current = None
+            self._draws.clear()
+            self._replaced.clear()
+
+    def _as_number(self, result: Any) -> float:
+        if not isinstance(result, Real | np.bool_ | np.ndarray) or np.ndim(result):
+            raise RuleError(
+                f"{self.agent_type.__name__}.update returned {result!r:.60}; it must return a number."
+            )
+        return float(result)
+
+    def publish(self, agents: Sequence[OpinionAgent]) -> None:
+        in_python = self.run.tier.kernel is None
+        for agent in agents:
+            changes = self._unpublished.pop(agent._index, {})
+            if in_python:
+                agent.__dict__.update(changes)
+            else:
+                for name, value in changes.items():
+                    self.run.put(name, agent._index, value)
+        self.run.agents_are_ahead = in_python
+
+    def _set(self, agent: OpinionAgent, name: str, value: Any) -> None:
+        if name in vars(agent):
+            vars(agent)[name] = value
+        else:
+            self.run.put(name, agent._index, value)
+
+    def assign(self, agent: OpinionAgent, name: str, value: Any) -> bool:
+        """Check an assignment to an agent's attribute, and make it if that is a column."""
+        run, is_column = self.run, name in self.agent_type._columns or name in DERIVED
+        if self._current is not None:
+            is_state = name in run.state and name != "opinion"
+            if agent is not self._current or (is_column and not is_state):
+                raise RuleError(misplaced_assignment(name, own=agent is self._current))
+            if is_state:
+                before = self._replaced.setdefault(name, getattr(agent, name))
+                is_row = isinstance(before, np.ndarray)
+                self._set(
+                    agent,
+                    name,
+                    Row.of(np.broadcast_to(value, before.shape)) if is_row else float(value),
+                )
+        elif is_column:
+            starts_there = name == "opinion" and run.model.steps == 0
+            for column in [name, "first_opinion"] if starts_there else [name]:
+                run.put(column, agent._index, self._checked(agent, name, value))
+        elif name in run.tier.rule.members and run.tier.kernel:
+            raise InputError(
+                f"{name} is part of the compiled rule, the same for every agent; declare it as a "
+                'Trait, or say engine="python".'
+            )
+        return is_column
+
+    def _checked(self, agent: OpinionAgent, name: str, value: Any) -> Any:
+        allowed, column = getattr(self.agent_type, name), self.run.columns.layout.column(name)
+        if column.per != "agent":
+            raise InputError(f"{name} is a setting of the whole run; give it to the model.")
+        if not column.length:
+            return allowed.checked(value, agent.node)
+        if np.shape(value) != (column.length,):
+            raise InputError(f"{name} is a row; it needs {column.length} numbers.")
+        return Row.of([allowed.checked(entry, agent.node) for entry in value])
+
+    @cached_property
+    def _heard(self) -> Any:
+        agents = self.run.agents
+        if not agents:
+            raise RuleError("An agent's ties exist once all agents do, so not yet in __init__.")
+        start, source, weight = (array.tolist() for array in self.run.links)
+        if self.run.ties.links is None:
+            return tuple((agent, weight[0]) for agent in agents)
+        ties = tuple(zip([agents[number] for number in source], weight, strict=True))
+        return [ties[first:end] for first, end in pairwise(start)]
+
+    def ties_of(self, agent: OpinionAgent) -> Sequence[tuple[OpinionAgent, float]]:
+        if self.run.ties.links is not None:
+            return self._heard[agent._index]
+        if agent.hears_itself:
+            return self._heard
+        return self._heard[: agent._index] + self._heard[agent._index + 1 :]
+
+    def draws(self, shared: bool) -> Draws | None:
+        """Return the random stream of the turn that is being taken, if one is."""
+        if self._current is None:
+            return None
+        if shared not in self._draws:
+            serial = self.run.model.steps * len(self.agent_type.stages) + self._stage
+            self._draws[shared] = draws = Draws(0)
+            draws.key = int(subkeys(self.run.columns[KEY].view(np.int64)[0], serial, 1)[0])
+            draws.drawn = (SHARED_TURN if shared else self._current._index) * DRAWS_A_TURN
+        return self._draws[shared]

@@ -1,0 +1,93 @@
+"""Inputs that are not a number for each agent: grids, rows over a grid, and schedules."""
+
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..engine.columns import Floats
+from ..engine.draws import numpy_generator
+from ..errors import InputError, whole_number
+from .ranges import Range
+from .sources import Drawn, Given, Source, by_label, by_number
+
+
+def _numbers(given: Any, allowed: Range, what: str) -> Floats:
+    try:
+        values = np.array(given, float)
+    except (TypeError, ValueError):
+        values = np.zeros(())
+    if values.ndim == 0 or values.size == 0:
+        raise InputError(f"{allowed.name} is {given!r:.60}; it must be {what}.")
+    return values
+
+
+def _in_range(values: Floats, allowed: Range, nodes: pd.Index | None = None) -> Floats:
+    if not (sound := allowed.allows(values)).all():
+        at = np.unravel_index(sound.argmin(), sound.shape)
+        whose = "" if nodes is None else f" of node {nodes.tolist()[at[0]]!r}"
+        raise InputError(
+            f"{allowed.name}{whose} holds {values[at]:g}; each entry must be {allowed.allowed}."
+        )
+    return values.clip(allowed.low, allowed.high, out=values)
+
+
+def as_grid(given: Any, allowed: Range) -> Source:
+    """Interpret a number of even points over the range, or the points themselves."""
+    if isinstance(given, Real):
+        gaps = whole_number(allowed.name, given, 2) - 1
+        low, high = allowed.spanned("a number of points")
+        given = low + (high - low) * np.arange(gaps + 1) / gaps
+    points = _numbers(given, allowed, "a number of points, or a list of them")
+    if points.ndim != 1 or not (np.diff(_in_range(points, allowed)) > 0).all():
+        raise InputError(f"The points of {allowed.name} must be one list, rising.")
+    return Given((allowed.name,), points[None])
+
+
+def as_schedule(given: Any, allowed: Range) -> Source:
+    """Interpret a value for each step. A text of digits gives one a step."""
+    given = list(given) if isinstance(given, str) else given
+    values = _numbers(given, allowed, "a list with a number for each step")
+    if values.ndim != 1:
+        raise InputError(f"{allowed.name} has shape {values.shape}; it needs one number a step.")
+    return Given((allowed.name,), _in_range(values, allowed))
+
+
+def as_shared_row(given: Any, allowed: Range, grid: Floats) -> Source:
+    """Interpret one row for all agents: a list, or a function of the grid's points."""
+    what = f"a list of {len(grid)} numbers, one for each point of the grid"
+    row = _numbers(given(grid.copy()) if callable(given) else given, allowed, what)
+    if row.shape != grid.shape:
+        raise InputError(f"{allowed.name} has shape {row.shape}; it must be {what}.")
+    return Given((allowed.name,), _in_range(row, allowed)[None])
+
+
+def as_rows(given: Any, allowed: Range, grid: Floats, nodes: pd.Index) -> Source:
+    """Interpret a row for each agent: one for all, a table, a mapping by node, or a sampler."""
+    name, shape = allowed.name, (len(nodes), len(grid))
+    what = f"a row of {len(grid)} numbers, or one such row for each of the {len(nodes):,} nodes"
+
+    def checked(rows: Any) -> Floats:
+        values = _numbers(rows, allowed, what)
+        if values.shape not in (shape, grid.shape):
+            raise InputError(f"{name} has shape {values.shape}; it must be {what}.")
+        return np.broadcast_to(
+            _in_range(values, allowed, nodes if values.ndim > 1 else None), shape
+        )
+
+    def sample(seed: int, trials: range) -> list[Floats]:
+        generators = (numpy_generator(seed, name, trial) for trial in trials)
+        return [np.array([checked(given(rng, len(nodes))) for rng in generators])]
+
+    if callable(given):
+        return Drawn((name,), sample)
+    if isinstance(given, pd.DataFrame):
+        given = pd.Series(list(given.to_numpy()), given.index)
+    elif not isinstance(given, Mapping):
+        values = _numbers(given, allowed, what)
+        return Given(
+            (name,), checked(by_number(values, name, nodes) if values.ndim > 1 else values)
+        )
+    return Given((name,), checked(by_label(given, name, nodes)))

@@ -1,0 +1,175 @@
+"""Every trial's measures, kept for each agent."""
+
+from collections.abc import Sequence
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from ..agents.base import DERIVED, OpinionAgent
+from ..errors import InputError, unknown
+from ..networks.balance import Balance, balance_codes
+from .design import Design
+from .experiment import Experiment, Values
+from .questions import Question, Questions
+from .results import tidy
+from .runner import Progress, run_experiments
+
+# An ensemble is held in memory, and joining its blocks takes as much again.
+MOST_VALUES = 500_000_000
+
+
+class Ensemble:
+    """What `Study.ensemble` returns.
+
+    Parameters
+    ----------
+    dataset
+        All that was recorded, by any swept axes, trial and node. `load` returns such a Dataset.
+    """
+
+    def __init__(self, dataset: xr.Dataset) -> None:
+        if not isinstance(dataset, xr.Dataset) or dataset.attrs.get("kind") != "ensemble":
+            raise InputError("This is not an ensemble; give what load() returned for one.")
+        self.dataset = dataset
+        self._swept = [str(dim) for dim in dataset["steps_run"].dims if dim != "trial"]
+        self._recorded = [str(name) for name, one in dataset.items() if "node" in one.dims]
+        self._numbers = [n for n in self._recorded if dataset[n].dims[-1] == "node"]
+
+    def __repr__(self) -> str:
+        sizes = ", ".join(
+            f"{dim}: {self.dataset.sizes[dim]:,}" for dim in [*self._swept, "trial", "node"]
+        )
+        return f"<Ensemble of {self.dataset.attrs['agent_type']} ({sizes}): {', '.join(self._recorded)}>"
+
+    @cached_property
+    def agents(self) -> pd.DataFrame:
+        """A row for each agent of each trial. Rows such as beliefs are only in `dataset`."""
+        return self.dataset[self._numbers].to_dataframe([*self._swept, "trial", "node"])
+
+    @cached_property
+    def trials(self) -> pd.DataFrame:
+        """A row for each trial: its steps, its network's balance, and its agents summed up.
+
+        A yes or no becomes the number of agents with a yes, and a number their mean.
+        """
+        data = self.dataset
+        columns = {"steps_run": data["steps_run"], "balance": data["balance"]}
+        for name in self._numbers:
+            columns[name] = (
+                data[name].sum("node") if data[name].dtype == bool else data[name].mean("node")
+            )
+        table = xr.Dataset(columns).to_dataframe([*self._swept, "trial"])
+        return table.assign(
+            balance=pd.Categorical.from_codes(table["balance"], [b.value for b in Balance])
+        )
+
+    def likelihood(self, question: Question, *, confidence: float = 0.95) -> pd.DataFrame:
+        """Return how likely a yes is, as `Study.likelihood` does, from what was recorded."""
+        data, runs = self.dataset, self.dataset["steps_run"]
+        questions = Questions(question, [*self._recorded, "steps_run"], may_compile=True)
+        for name in questions.needs - data.keys():
+            raise unknown("recorded quantity", name, self._recorded)
+        values = {
+            n: data[n].values.reshape(runs.size, *data[n].shape[runs.ndim :])
+            for n in questions.needs
+        }
+        yes = np.moveaxis(questions(values).reshape(-1, *runs.shape).sum(axis=-1), 0, -1)
+        counts = {
+            "successes": ([*self._swept, "question"], yes),
+            "trials": ((), data.sizes["trial"]),
+        }
+        labels = {name: data[name] for name in self._swept} | questions.labels
+        attributes = data.attrs | {"kind": "likelihood", "confidence": confidence}
+        return tidy(xr.Dataset(counts, labels, attributes))
+
+
+def recordable(agent_type: type[OpinionAgent]) -> list[str]:
+    """Return the names of what each agent has."""
+    own = [name for name, one in agent_type._columns.items() if one.per == "agent"]
+    return [*agent_type.measures, *own, *DERIVED]
+
+
+def _to_record(agent_type: type[OpinionAgent], record: Sequence[str] | str | None) -> list[str]:
+    known = recordable(agent_type)
+    if record is None:
+        named = ["opinion", "first_opinion", *agent_type.measures, *agent_type.declared]
+        record = [name for name in named if name in known and not getattr(agent_type, name).over]
+    record = [record] if isinstance(record, str) else list(record)
+    for name in set(record) - set(known):
+        raise unknown("thing to record", name, known)
+    if not record:
+        raise InputError(f"record is empty; name some of {', '.join(known)}.")
+    return list(dict.fromkeys(record))
+
+
+def record_trials(
+    design: Design,
+    experiments: Sequence[Experiment],
+    trials: int,
+    record: Sequence[str] | None,
+    workers: int,
+    progress: Progress,
+) -> Ensemble:
+    """Run the trials, and keep what `record` names."""
+    setup, names = experiments[0].setup, _to_record(design.agent_type, record)
+    # A swept input is an axis already.
+    names = [name for name in names if name not in design.swept] or ["opinion"]
+    grids = {name: getattr(design.agent_type, name).over for name in names}
+    for other in experiments:
+        same_grids = all(
+            np.array_equal(other.setup.grids[g], setup.grids[g]) for g in grids.values() if g
+        )
+        if not other.setup.nodes.equals(setup.nodes) or not same_grids:
+            raise InputError(
+                "An ensemble needs the same nodes, and rows of one length, all along a sweep; "
+                "run one for each, or use likelihood."
+            )
+    each = len(setup.nodes) * sum(len(setup.grids[grid]) if grid else 1 for grid in grids.values())
+    size = each * trials * sum(one.cells * len(one.horizons) for one in experiments)
+    if size > MOST_VALUES:
+        raise InputError(
+            f"This ensemble would hold {size:,} values and need {16 * size / 1e9:,.0f} GB; the limit "
+            f"is {MOST_VALUES:,}. Name less in record=, or use likelihood, which keeps only counts."
+        )
+    blocks: list[list[Values]] = [[] for _ in experiments]
+    work, tiers = partial(_record_block, names), set()
+    for number, tier, block in run_experiments(experiments, work, trials, workers, progress):
+        blocks[number].append(block)
+        tiers.add(tier)
+    variables = {}
+    for name in "steps_run", "balance", *names:
+        joined = [
+            np.concatenate([b.pop(name) for b in own], axis=1 + len(experiments[0].shape))
+            for own in blocks
+        ]
+        last = ["node", *filter(None, [grids[name]])] if name in grids else []
+        variables[name] = design.arranged(joined, "trial", *last)
+    variables["balance"].attrs = {
+        "flag_values": np.arange(len(Balance)),
+        "flag_meanings": " ".join(Balance),
+    }
+    labels: Any = setup.nodes if setup.nodes.dtype.kind in "iuf" else [str(n) for n in setup.nodes]
+    coordinates = {"trial": np.arange(trials), "node": np.asarray(labels)}
+    coordinates |= {grid: setup.grids[grid] for grid in grids.values() if grid}
+    attributes = {"kind": "ensemble", "engine": ", ".join(sorted(tiers))} | design.attributes(setup)
+    return Ensemble(xr.Dataset(variables, design.coordinates() | coordinates, attributes))
+
+
+def _record_block(names: list[str], experiment: Experiment, trials: range) -> Values:
+    """Return each quantity by horizon, axes, trial and whatever else it has."""
+    seen = experiment.observe(trials, [*names, "steps_run"], lambda values: values)
+    block = {
+        name: np.array([np.concatenate([piece[name] for piece in pieces]) for pieces in seen])
+        for name in (*names, "steps_run")
+    }
+    ties, picks = experiment.setup.networks(trials)
+    balance = balance_codes(ties)[picks].repeat(experiment.cells)
+    block["balance"] = np.broadcast_to(balance, block["steps_run"].shape)
+    shape = len(seen), len(trials), *experiment.shape
+    return {
+        name: np.moveaxis(array.reshape(*shape, *array.shape[2:]), 1, len(shape) - 1)
+        for name, array in block.items()
+    }
