@@ -1,0 +1,67 @@
+"""The examples in the manual and in docstrings run, and the manual's links lead somewhere."""
+
+import doctest
+import importlib
+import pkgutil
+import re
+import runpy
+from pathlib import Path
+
+import pytest
+
+import opinion_abm
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+MODULES = [found.name for found in pkgutil.walk_packages(opinion_abm.__path__, "opinion_abm.")]
+
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def script_of(page: Path) -> str:
+    """Return a page's Python, with the rest blanked so that a traceback gives the page's lines."""
+    lines, in_python = [], False
+    for line in page.read_text(encoding="utf-8").splitlines():
+        in_python = in_python and line != "```"
+        lines.append(line if in_python else "")
+        in_python = in_python or line == "```python"
+    return "\n".join(lines)
+
+
+def prose_of(page: Path) -> str:
+    return re.sub(r"(?ms)^```.*?^```$", "", page.read_text(encoding="utf-8"))
+
+
+def anchors_of(page: Path) -> set[str]:
+    headings = re.findall(r"(?m)^#+ (.+)$", prose_of(page))
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@each_page
+@pytest.mark.filterwarnings("error::opinion_abm.errors.SlowRuleWarning")
+def test_a_page_runs_as_one_script(page, tmp_path, monkeypatch):
+    # A rule is vectorised from its source, so the script has to be a file.
+    script = tmp_path / "example.py"
+    script.write_text(script_of(page), encoding="utf-8")
+    monkeypatch.chdir(tmp_path)
+    runpy.run_path(str(script), run_name="__main__")
+
+
+@each_page
+def test_links_within_the_manual_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", prose_of(page)):
+        target = page.parent / (file or page.name)
+        assert target.exists(), f"{page.name} links to {file}"
+        assert not anchor or anchor in anchors_of(target), f"{page.name} links to {file}#{anchor}"
+
+
+def test_the_readme_lists_every_page():
+    readme = prose_of(PAGES[0])
+    assert [page.name for page in PAGES[1:] if f"](docs/{page.name}) |" not in readme] == []
+
+
+def test_examples_in_docstrings_give_what_they_show(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    results = {name: doctest.testmod(importlib.import_module(name)) for name in MODULES}
+    assert [name for name, result in results.items() if result.failed] == []
+    assert sum(result.attempted for result in results.values()) > 0
