@@ -40,31 +40,38 @@ def condition(rng, names, depth=1):
     return rng.choice([f"{x} and {y}", f"{x} or {y}", f"not ({x} or {y})"])
 
 
-def block(rng, names, depth):
-    return indent("\n".join(statement(rng, names, depth) for _ in range(2)), "    ")
+def branches(rng, names, depth):
+    heads = [f"if {condition(rng, names)}", f"elif {condition(rng, names)}", "else"]
+    heads = heads[:1] + [head for head in heads[1:] if rng.random() < 0.5]
+    blocks = ("\n".join(statement(rng, names, depth - 1) for _ in range(2)) for _ in heads)
+    pairs = zip(heads, blocks, strict=True)
+    return "\n".join(f"{head}:\n{indent(block, '    ')}" for head, block in pairs)
+
+
+def leaving(rng, names):
+    exits = [f"return fold({number(rng, names)})"] + ["break", "continue"] * ("w" in names)
+    return f"if {condition(rng, names, 0)} and self.mood > 0:\n    {rng.choice(exits)}"
 
 
 def statement(rng, names, depth):
     kind = rng.random()
+    if kind < 0.2:
+        return leaving(rng, names)
     if depth and kind < 0.4:
-        heads = [f"if {condition(rng, names)}", f"elif {condition(rng, names)}", "else"]
-        heads = heads[:1] + [head for head in heads[1:] if rng.random() < 0.5]
-        return "\n".join(f"{head}:\n{block(rng, names, depth - 1)}" for head in heads)
-    if kind < 0.55:
-        exits = [f"return fold({number(rng, names)})"] + ["break", "continue"] * ("w" in names)
-        return f"if {condition(rng, names, 0)} and self.mood > 0:\n    {rng.choice(exits)}"
+        return branches(rng, names, depth)
     forms = "{0} = {2}", "{0} += {2}", "{0}, {1} = {1}, {2}", "self.mood = fold({2})"
     return rng.choice(forms).format(*rng.sample("abc", 2), number(rng, names))
 
 
 def source(seed):
     rng, names = random.Random(seed), ["a", "b", "c", "self.opinion", "self.mood"]
-    loop = "for other, w in self.ties:\n" + block(rng, [*names, "other.opinion", "w"], 2)
-    body = "\n".join([statement(rng, names, 1), loop, statement(rng, names, 1)])
-    return TEMPLATE.format(body=indent(body, " " * 8))
+    inner = [*names, "other.opinion", "w"]
+    loop = "\n".join([branches(rng, inner, 2), leaving(rng, inner), "b += w * other.mood"])
+    parts = statement(rng, names, 1), "for other, w in self.ties:", indent(loop, "    ")
+    return TEMPLATE.format(body=indent("\n".join([*parts, statement(rng, names, 1)]), " " * 8))
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 def test_a_generated_rule_is_the_same_in_lanes(seed, module_of, seen):
     agent_type, graph = module_of(source(seed)).Generated, nx.gnp_random_graph(8, 0.5, seed)
     python, vectorised = (

@@ -164,3 +164,11 @@ def test_raw_weights_on_another_range(engine, after):
     model = oa.OpinionModel(Counting, graph, engine=engine)
     after(model)
     assert model.opinions.to_dict() == {0: 0, 1: 10.5, 2: 18}
+
+
+def test_whole_numbers_have_pythons_powers(engine, after):
+    class Powers(oa.OpinionAgent):
+        def update(self):
+            return (len(self.ties) + 1) ** -1 + 2.0**62 / 2 ** (self.model.steps + 64)
+
+    assert after(oa.OpinionModel(Powers, 2, engine=engine)) == [0.625, 0.625]
