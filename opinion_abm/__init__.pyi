@@ -38,6 +38,7 @@ from .sampling.sets import ShareSet as ShareSet
 from .sampling.sets import TraitSet as TraitSet
 from .sampling.sources import PerTrial as PerTrial
 from .studies.ensembles import Ensemble as Ensemble
+from .studies.learning import learning_summary as learning_summary
 from .studies.results import pooled as pooled
 from .studies.store import load as load
 from .studies.store import save as save
