@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import opinion_abm as oa
-from opinion_abm.studies import counting
+from opinion_abm.studies import runner
 
 
 class Median(oa.OpinionAgent):
@@ -94,7 +94,7 @@ def test_a_model_subclass_runs_in_studies_until_it_stops_itself(seen):
     with pytest.warns(oa.SlowRuleWarning, match="Broadcast is a model subclass"):
         assert seen(study.likelihood, trials=2) == [([1, 0], [0.25, 0.25])] * 2
     assert type(study.model()) is Broadcast
-    assert study.likelihood(2, question=lambda steps: bool(steps == 2)).successes.item() == 2
+    assert study.likelihood(2, question=lambda steps: np.all(steps == 2)).successes.item() == 2
 
 
 def test_processes_count_as_one_does_even_for_a_class_without_a_module(monkeypatch):
@@ -102,7 +102,7 @@ def test_processes_count_as_one_does_even_for_a_class_without_a_module(monkeypat
         def update(self):
             return self.random.triangular(-1, 1, self.opinion)
 
-    monkeypatch.setattr(counting, "_WORTH_PROCESSES", 0)  # or so short a study would start none
+    monkeypatch.setattr(runner, "_WORTH_PROCESSES", 0)  # or so short a study would start none
     study = oa.Study(Local, 4, steps=2, rng=1, engine="python")
     one, two = (study.likelihood(40, workers=workers) for workers in (1, 2))
     pd.testing.assert_frame_equal(one, two, check_exact=True)

@@ -28,8 +28,12 @@ def chance(table, outcome, where):
 
 
 def test_friedkin_johnsen_as_in_the_paper():
-    table, order = coarse(oa.FriedkinJohnsen), ranking(oa.FriedkinJohnsen)
-    assert (order[0], order[-1]) == ("consensus", "polarisation")
+    # A coarse grid gives more weight to the plane's edges, where perfect consensus leads.
+    table = oa.Study(oa.FriedkinJohnsen, NETWORKS[oa.FriedkinJohnsen], rng=1).qol(trials=4)
+    row = oa.pooled(table).probability
+    assert table.successes.shape == (325, 376, 5)
+    assert row.tolist() == pytest.approx([0.305, 0.343, 0.070, 0.132, 0.150], abs=0.02)
+    assert (row.idxmax(), row.idxmin()) == ("consensus", "polarisation")
     assert chance(table, "perfect_consensus", table.trait_x > 0.9) > 0.8
     split = (table.mean_magnitude - table.mean_opinion > 0.5) & (table.trait_x < 0.4)
     assert chance(table, "polarisation", split) > 5 * chance(table, "polarisation", ~split)
@@ -57,7 +61,7 @@ def test_bounded_confidence_as_in_the_paper():
 
 
 def test_a_table_accounts_for_every_trial():
-    table = coarse(oa.FriedkinJohnsen)
+    table = coarse(oa.BEBA)
     assert table.successes.dims == ("opinion_set", "trait_set", "outcome")
     assert table.sizes["opinion_set"] == 45
     assert (table.successes.sum("outcome") == 10).all()
