@@ -46,8 +46,8 @@ class BayesianLearner(Settling):
         self.heads += is_heads
         weighed = self.belief * (self.likelihood if is_heads else 1 - self.likelihood)
         total = weighed.sum()
-        if total > 0 and not self.partisan:
-            self.belief = weighed / total
+        if total > NEGLIGIBLE and not self.partisan:
+            self.belief = weighed * (1 / total)
 
     def listen(self) -> None:
         pull = 0.0

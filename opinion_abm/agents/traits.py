@@ -37,7 +37,7 @@ class Trait(Range):
     over
         The name of a `Grid`. The value is then a row, with a number for each of its points.
     internal
-        Whether it is the type's own bookkeeping, which users do not give.
+        Whether it is the type's own bookkeeping, which users do not give and nothing checks.
     """
 
     _: KW_ONLY
@@ -80,7 +80,8 @@ class State(Trait):
         return Uniform(*self.span) if self.span and is_drawn else self.default
 
     def column(self, grids: Grids) -> Column:
-        return replace(super().column(grids), limits=(self.low, self.high))
+        limits = None if self.internal else (self.low, self.high)
+        return replace(super().column(grids), limits=limits, is_state=True)
 
 
 @dataclass(eq=False)

@@ -48,7 +48,7 @@ def by_part(emit: Emit) -> Emit:
     return lambda context, builder, signature, args: each(builder, partial(emit, builder), *args)
 
 
-def extreme(sign: str, builder: Any, a: Any, b: Any) -> Any:
+def _extreme(sign: str, builder: Any, a: Any, b: Any) -> Any:
     """Emit NumPy's `maximum` or `minimum`, which hand on a NaN from either side."""
     chosen = builder.select(builder.fcmp_ordered(sign, a, b), a, b)
     return builder.select(builder.fcmp_unordered("uno", a, a), a, chosen)
@@ -140,8 +140,8 @@ _operation([operator.pos, float], 1, lambda builder, value: value)
 _operation([abs, math.fabs, np.abs, np.fabs], 1, partial(_llvm, "fabs"))
 _operation([math.sqrt, np.sqrt], 1, partial(_llvm, "sqrt"))
 _operation([np.sign], 1, _sign)
-_operation([np.maximum], 2, partial(extreme, ">"))
-_operation([np.minimum], 2, partial(extreme, "<"))
+_operation([np.maximum], 2, partial(_extreme, ">"))
+_operation([np.minimum], 2, partial(_extreme, "<"))
 for _name, _symbol in {
     "lt": "<",
     "le": "<=",

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from .cache import compiled, inlined
 from .columns import ENTRIES, NOW, Columns, Floats, Links
-from .kernels import RAN, SIGNATURE, UNSOUND
+from .kernels import ALL_STAGES, RAN, SIGNATURE, UNSOUND
 
 # Four registers a value: enough to hide latency, and few enough to stay in registers.
 LANES = 32 if "+avx512f" in (config.CPU_FEATURES or get_host_cpu_features()) else 16
@@ -184,11 +184,20 @@ def _run_groups(
         for number in range(len(inputs)):
             items = picks[number, first : first + size]
             held[number] = _fill_lanes(frame, inputs[number], items, lanes, held[number])
-        arguments = memory, places, start[networks[first] * agents :], source, weight, agents
+        arguments = (
+            memory,
+            places,
+            start[networks[first] * agents :],
+            source,
+            weight,
+            agents,
+            0,
+            agents,
+        )
         step, status = 0, RAN
         for stop in range(len(steps)):
             until, before = steps[stop] if status == RAN else step, status
-            step, status = _call_kernel(address, (*arguments, step, until, measures))
+            step, status = _call_kernel(address, (*arguments, step, until, ALL_STAGES, measures))
             status = max(status, before)
             if status == UNSOUND:
                 return first, step

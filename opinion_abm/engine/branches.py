@@ -11,11 +11,17 @@ from functools import reduce
 from itertools import count
 from typing import Any
 
-from .choices import select, truth, untrue
+from .choices import both, either, select, truth, untrue
 from .members import call, statement
 from .source import names_in
 
-SCOPE = {"__select": select, "__truth": truth, "__untrue": untrue}
+SCOPE = {
+    "__select": select,
+    "__truth": truth,
+    "__untrue": untrue,
+    "__and": both,
+    "__or": either,
+}
 # A mask is the name of a variable, or one of these.
 ALL, NONE = "True", "False"
 
@@ -170,21 +176,14 @@ class _Rewriter(ast.NodeTransformer):
     def _either_way(self, node: ast.expr) -> ast.expr:
         return self._expression(node, mask="some")
 
-    def _choose(self, test: ast.expr, a: ast.expr | None, b: ast.expr | None) -> ast.expr:
-        """`a if test else b`, where None stands for the test's own value."""
-        name = f"__value{next(self._numbers)}"
-        kept = call("__truth", ast.NamedExpr(ast.Name(name, ast.Store()), test))
-        return call("__select", kept, *(side or ast.Name(name, ast.Load()) for side in (a, b)))
-
     def visit_IfExp(self, node: ast.IfExp) -> ast.expr:
         sides = self._either_way(node.body), self._either_way(node.orelse)
-        return self._choose(self.visit(node.test), *sides)
+        return call("__select", call("__truth", self.visit(node.test)), *sides)
 
     def visit_BoolOp(self, node: ast.BoolOp) -> ast.expr:
         values = [self.visit(node.values[0]), *map(self._either_way, node.values[1:])]
-        if isinstance(node.op, ast.And):
-            return reduce(lambda a, b: self._choose(a, b, None), values)
-        return reduce(lambda a, b: self._choose(a, None, b), values)
+        join = "__and" if isinstance(node.op, ast.And) else "__or"
+        return reduce(lambda a, b: call(join, a, b), values)
 
     def visit_UnaryOp(self, node: ast.UnaryOp) -> ast.AST:
         if isinstance(node.op, ast.Not):

@@ -46,7 +46,7 @@ def build(routine: Routine, identity: str, in_lanes: bool) -> Any:
                 raise Refused(routine.obstacle(reason, node)) from None
         function = _define(tree, original, scope)
     function.__qualname__ = f"{function.__name__}_{identity}"
-    return inlined(function, boundscheck=True)
+    return inlined(function, boundscheck=True, _nrt=True)
 
 
 def _define(tree: ast.FunctionDef, original: FunctionType, scope: dict[str, Any]) -> FunctionType:
@@ -71,9 +71,7 @@ def _is_harmless(code: ast.AST, routine: Routine) -> bool:
         if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
             return False
         if isinstance(node, ast.Call):
-            callee: Any = routine.scope
-            for name in ast.unparse(node.func).split("."):
-                callee = callee.get(name) if isinstance(callee, dict) else None
+            callee = routine.callee(node)
             if callee is None:
                 return False
             if isinstance(callee, Routine) and not (
@@ -88,16 +86,25 @@ def obstacle_in(error: Exception, routines: list[Routine]) -> Obstacle:
     if isinstance(error, Refused):
         return error.args[0]
     text = re.sub(r"\x1b\[[\d;]*m", "", str(error))
-    files = {Path(routine.function.__code__.co_filename).absolute() for routine in routines}
-    places = re.findall(r'File "(.+?)", line (\d+)', text)
-    places = [(file, int(line)) for file, line in places if Path(file).absolute() in files]
+    names = [routine.function.__code__.co_filename for routine in routines]
+    files = {Path(name).resolve(): name for name in names}  # numba shows relative paths
+    shown = [
+        (Path(file).resolve(), line) for file, line in re.findall(r'File "(.+?)", line (\d+)', text)
+    ]
+    places = [(files[file], int(line)) for file, line in shown if file in files]
     attribute = re.search(
         r"(?:attribute '|setattr: \(Agent_\w+\)\.)(\w+)(?:' of type Agent_)?", text
     )
     if attribute and "Agent_" in attribute[0]:
         reason = f"compiled agents have no `{attribute[1]}`; declare it as a Trait or a State."
+    elif "on every path" in text:
+        reason = "it must return a number on every path."
+    elif "yield in a closure" in text:
+        reason = "only sum, min, max, any and all take a generator; write a for loop."
     else:
         causes = [line.strip() for line in text.splitlines() if not _PREAMBLE.match(line)]
         cause = re.sub(r"Agent_\w+", "agent", causes[0] if causes else type(error).__name__)
-        reason = f"numba cannot compile this ({cause[:200]}); use numbers, loops, math and NumPy."
+        if called := re.search(r">>> (.+)", text):
+            cause = re.sub(r"Agent_\w+", "agent", called[1])
+        reason = f"numba cannot compile this ({cause[:200]}); work on numbers in a for loop."
     return Obstacle(*places[0], reason) if places else routines[0].obstacle(reason)

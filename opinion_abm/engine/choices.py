@@ -9,6 +9,7 @@ from numba import types
 from numba.extending import overload
 
 from .arithmetic import by_part, define
+from .cache import inlined
 from .lanes import SCALARS, Lanes, Mask, Vector, each, widest
 
 
@@ -22,6 +23,18 @@ def untrue(flags: Any) -> Any:
 
 def select(flags: Any, a: Any, b: Any) -> Any:
     """`a if flags else b`, lane by lane."""
+
+
+@inlined
+def both(a: Any, b: Any) -> Any:
+    """`a and b`, lane by lane."""
+    return select(truth(a), b, a)
+
+
+@inlined
+def either(a: Any, b: Any) -> Any:
+    """`a or b`, lane by lane."""
+    return select(truth(a), a, b)
 
 
 def smaller(*values: Any) -> Any:

@@ -46,7 +46,9 @@ class Column:
     length
         0 where an entry is a number, else the length of the row that it is.
     limits
-        The range of a column that rules write; None for one that they only read.
+        The range that what rules write to it is checked against, if any.
+    is_state
+        Whether rules may write to it.
     is_measure
         Whether it only carries a method's result out, and is never read.
     """
@@ -55,11 +57,8 @@ class Column:
     per: Per = "agent"
     length: int = 0
     limits: tuple[float, float] | None = None
+    is_state: bool = False
     is_measure: bool = False
-
-    @property
-    def is_state(self) -> bool:
-        return self.limits is not None and not self.is_measure
 
     @cached_property
     def tolerated(self) -> tuple[float, float]:

@@ -11,17 +11,15 @@ from .views import View
 
 # Why a kernel returned.
 RAN, FINISHED, UNSOUND = range(3)
-# memory, places, start, source, weight, agents, the step reached, the step to reach, measure bits
+ALL_STAGES = -1
+# The arguments of `advance` in `kernel`.
 SIGNATURE = types.UniTuple(types.intp, 2)(
     types.float64[::1],
     types.int64[:, ::1],
     types.int64[::1],
     types.uint32[::1],
     types.float64[::1],
-    types.intp,
-    types.intp,
-    types.intp,
-    types.intp,
+    *[types.intp] * 7,
 )
 
 
@@ -32,7 +30,7 @@ def sweep(view: View, rule: Any, number: int, stages: int) -> Any:
     def stage(frame: Any, step: int) -> bool:
         everyone = open_stage(view, frame, step, step * stages + number)
         sound = True
-        for index in range(frame[-1]):
+        for index in range(frame[-2], frame[-1]):
             agent = begin_turn(everyone, index)
             if has_result:
                 sound &= put_result(agent, rule(agent))
@@ -50,7 +48,7 @@ def poll(view: View, question: Any) -> Any:
 
     def all_agree(frame: Any, step: int) -> bool:
         everyone = open_stage(view, frame, step, 0)
-        for index in range(frame[-1]):  # noqa: SIM110  (numba has no generator expressions)
+        for index in range(frame[-2], frame[-1]):  # noqa: SIM110  (numba has no generator expressions)
             if not question(begin_turn(everyone, index)):
                 return False
         return True
@@ -59,26 +57,25 @@ def poll(view: View, question: Any) -> Any:
 
 
 def constantly(answer: bool) -> Any:
-    """Return a poll or a measuring that does nothing."""
+    """Return a poll, or a list of stages, that does nothing."""
     return inlined(lambda frame, step, bits=0: answer, _nrt=False)
 
 
-def in_turn(first: Any, second: Any) -> Any:
-    """Return the stage that runs one stage and then, if all is sound, the other."""
-    return inlined(lambda frame, step: first(frame, step) and second(frame, step), _nrt=False)
-
-
 def on_request(rest: Any, stage: Any) -> Any:
-    """Return the measuring that runs `stage` if the lowest bit is set, and `rest` on the others."""
+    """Return the list of stages that runs `stage` if the lowest bit is set, and then `rest`."""
 
-    def measure(frame: Any, step: int, bits: int) -> bool:
+    def stages(frame: Any, step: int, bits: int) -> bool:
         return (bits & 1 == 0 or stage(frame, step)) and rest(frame, step, bits >> 1)
 
-    return inlined(measure, _nrt=False)
+    return inlined(stages, _nrt=False)
 
 
 def kernel(take_step: Any, is_finished: Any, measure: Any, identity: str) -> Any:
-    """Compile the function that advances a run, and returns the step reached and why."""
+    """Compile the function that advances a run, and returns the step reached and why.
+
+    It serves the agents from `first` to before `end`, and runs the `stages` and `measures` whose
+    bits are set.
+    """
 
     def advance(
         memory: Any,
@@ -87,15 +84,18 @@ def kernel(take_step: Any, is_finished: Any, measure: Any, identity: str) -> Any
         source: Any,
         weight: Any,
         agents: int,
+        first: int,
+        end: int,
         step: int,
         until: int,
+        stages: int,
         measures: int,
     ) -> tuple[int, int]:
-        frame = memory, places, start, source, weight, agents
+        frame = memory, places, start, source, weight, agents, first, end
         status = RAN
         while step < until and status == RAN:
             step += 1
-            if not take_step(frame, step):
+            if not take_step(frame, step, stages):
                 return step, UNSOUND
             if is_finished(frame, step):
                 status = FINISHED

@@ -94,7 +94,12 @@ def padded_with(builder: Any, kind: Any, value: Any, filler: float) -> Any:
     if not isinstance(kind, Vector) or kind.width % PART == 0:
         return value
     *whole, last = parts(builder, value)
-    in_use = FLAGS([lane < kind.width % PART for lane in range(PART)])
+    # LLVM turns a constant mask into slow shuffles, so an empty instruction hides its value.
+    word, bits = cgutils.int32_t, cgutils.int32_t(2 ** (kind.width % PART) - 1)
+    hidden = builder.asm(ir.FunctionType(word, [word]), "", "=r,0", [bits], side_effect=False)
+    hidden.attributes.add("readnone")
+    hidden.attributes.add("nounwind")
+    in_use = builder.bitcast(builder.trunc(hidden, ir.IntType(PART)), FLAGS)
     last = builder.select(in_use, last, last.type([filler] * PART))
     return cgutils.pack_array(builder, [*whole, last])
 

@@ -1,26 +1,42 @@
 """Rewrites what numba has no notion of into plain function calls.
 
-That is methods, properties and constants of the agent's class, `super()`, and `sum`, `any`, `all`
-or `len` of a comprehension.
+That is methods, properties and constants of the agent's class, `super()`, and a sum, a mean or
+the like of a comprehension.
 """
 
 import ast
 from types import FunctionType
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from .cache import inlined
+from .choices import larger, smaller
 from .source import names_in
 from .views import an_agent
 
 if TYPE_CHECKING:
     from .reading import Reader, Routine
 
-# The first line, the body of the loop, and the last line. ITEM is the comprehension's element.
-_REDUCTIONS = {
+_EXTREME = (
+    "__best = 0.0; __count = 0",
+    "__item = ITEM; __best = KEEP(__best, __item) if __count else __item; __count += 1",
+    "assert __count, 'there is nothing to choose from'; return __best",
+)
+# What comes before the loop, in it and after it. ITEM is the comprehension's element.
+_REDUCTIONS: dict[Any, tuple[str, str, str]] = {
     sum: ("__total = 0", "__total += ITEM", "return __total"),
+    np.sum: ("__total = 0", "__total += ITEM", "return __total"),
+    np.mean: (
+        "__total = __count = 0.0",
+        "__total += ITEM; __count += 1",
+        "return __total / __count",
+    ),
     len: ("__total = 0", "__total += 1", "return __total"),
     any: ("pass", "if ITEM: return True", "return False"),
     all: ("pass", "if not ITEM: return False", "return True"),
+    smaller: _EXTREME,
+    larger: _EXTREME,
 }
 
 
@@ -89,6 +105,13 @@ class MemberCalls(ast.NodeTransformer):
         alias = self._add(node.attr, self.reader.value(node.attr, member, self.routine))
         return ast.copy_location(call("__beside", agent, ast.Name(alias, ast.Load())), node)
 
+    def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
+        self.generic_visit(node)
+        if isinstance(node.op, ast.Pow) and not isinstance(node.right, ast.Constant):
+            # numba keeps powers of whole numbers whole: 2 ** -1 would be 0.
+            node.left = ast.BinOp(ast.Constant(1.0), ast.Mult(), node.left)
+        return node
+
     def visit_Call(self, node: ast.Call) -> ast.AST:
         if isinstance(node.func, ast.Attribute):
             member, agent = self._member(node.func)
@@ -105,22 +128,28 @@ class MemberCalls(ast.NodeTransformer):
         return self._as_loop(node) or node
 
     def _as_loop(self, node: ast.Call) -> ast.expr | None:
-        if not isinstance(node.func, ast.Name) or len(node.args) != 1 or node.keywords:
+        if len(node.args) != 1 or node.keywords:
             return None
-        function, (items,) = self.routine.scope.get(node.func.id), node.args
+        function, (items,) = self.routine.callee(node), node.args
         lines = next((lines for known, lines in _REDUCTIONS.items() if known is function), None)
-        if lines is None or not isinstance(items, ast.GeneratorExp | ast.ListComp):
+        takes = (
+            ast.ListComp if function in (len, np.sum, np.mean) else ast.GeneratorExp | ast.ListComp
+        )
+        if lines is None or not isinstance(items, takes):
             return None
-        first, body, last = (statement(line, node, ITEM=items.elt) for line in lines)
+        parts = {"ITEM": items.elt, "KEEP": node.func}
+        first, body, last = (
+            [statement(one, node, **parts) for one in s.split("; ")] for s in lines
+        )
         for loop in reversed(items.generators):
             for condition in reversed(loop.ifs):
-                body = ast.copy_location(ast.If(condition, [body], []), node)
-            body = ast.copy_location(ast.For(loop.target, loop.iter, [body], []), node)
+                body = [ast.copy_location(ast.If(condition, body, []), node)]
+            body = [ast.copy_location(ast.For(loop.target, loop.iter, body, []), node)]
         outermost = names_in(items.generators[0].iter, ast.Load)
         used = names_in(items, ast.Load) - names_in(items, ast.Store) | outermost
         free = sorted(used & self.variables)
-        tree: Any = statement(f"def {node.func.id}_of({', '.join(free)}): pass", node)
-        tree.body = [first, body, last]
+        tree: Any = statement(f"def comprehension({', '.join(free)}): pass", node)
+        tree.body = [*first, *body, *last]
         helper = type(self.routine)(self.routine.function, tree, dict(self.routine.scope))
         arguments = [ast.Name(name, ast.Load()) for name in free]
         return ast.copy_location(call(self._add(tree.name, helper), *arguments), node)

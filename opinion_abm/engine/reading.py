@@ -21,7 +21,7 @@ from .members import MemberCalls
 from .source import instructions, read_before_set, syntax_tree
 
 _BUILTINS = (
-    *(abs, all, any, bool, divmod, enumerate, float, int, len, list, max, min, pow, range),
+    *(abs, all, any, bool, divmod, enumerate, float, int, len, list, max, min, range),
     *(round, sorted, sum, zip, ValueError, RuntimeError, AssertionError),
 )
 _MISSING = object()
@@ -52,6 +52,13 @@ class Routine:
     def with_helpers(self) -> list["Routine"]:
         """Return this routine and all that it may call."""
         return [self, *(one for helper in _routines(self.scope) for one in helper.with_helpers())]
+
+    def callee(self, call: ast.Call) -> Any:
+        """Return the function or routine that a call names, or None for a method of a value."""
+        found: Any = self.scope
+        for name in ast.unparse(call.func).split("."):
+            found = found.get(name) if isinstance(found, dict) else None
+        return found
 
     def obstacle(self, reason: str, node: Any = None) -> Obstacle:
         code = self.function.__code__

@@ -11,7 +11,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import overload, overload_method
 
-from .arithmetic import define, extreme
+from .arithmetic import define
 from .lanes import FLOATS, Lanes, Mask, Vector, each, every, padded_with, parts
 from .views import checked_index
 
@@ -33,6 +33,15 @@ def _fold(
         picks = (ir.VectorType(cgutils.int32_t, half)([*range(at, at + half)]) for at in (0, half))
         total = combine(builder, *(builder.shuffle_vector(total, total, pick) for pick in picks))
     return builder.extract_element(total, cgutils.int32_t(0))
+
+
+def _extreme(sign: str, context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def better(builder: Any, a: Any, b: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(sign, a, b), a, b)
+
+    best = _fold(better, -np.inf if sign == ">" else np.inf, context, builder, signature, args)
+    are_numbers = each(builder, lambda part: builder.fcmp_ordered("ord", part, part), args[0])
+    return builder.select(_all(context, builder, signature, [are_numbers]), best, best.type(np.nan))
 
 
 def _all(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -64,9 +73,9 @@ def _of_flags(row: Any) -> Any:
 for _function in sum, np.sum:
     define(_function, _of_numbers, partial(_fold, ir.IRBuilder.fadd, 0.0), (Lanes,))
 for _function in max, np.max:
-    define(_function, _of_numbers, partial(_fold, partial(extreme, ">"), -np.inf), (Lanes,))
+    define(_function, _of_numbers, partial(_extreme, ">"), (Lanes,))
 for _function in min, np.min:
-    define(_function, _of_numbers, partial(_fold, partial(extreme, "<"), np.inf), (Lanes,))
+    define(_function, _of_numbers, partial(_extreme, "<"), (Lanes,))
 for _function, _lower in {all: _all, np.all: _all, any: _any, np.any: _any}.items():
     define(_function, _of_flags, _lower, (Mask,))
 define(

@@ -98,7 +98,8 @@ class Rule:
         def function(name: str) -> Any:
             return build(self._routines[name], identity, in_lanes=layout.lanes > 1)
 
-        def stage(name: str, number: int = 0) -> Any:
+        def stage(name: str) -> Any:
+            number = self.stages.index(name) if name in self.stages else 0
             view = View(layout, self._access(name, layout))
             return kernels.sweep(view, function(name), number, len(self.stages))
 
@@ -110,18 +111,23 @@ class Rule:
             if layout.lanes > 1:
                 raise Refused(self._routines[FINISHED].obstacle("trials end at different steps."))
             is_finished = kernels.poll(View(layout, Access()), function(FINISHED))
-        take_step = reduce(kernels.in_turn, map(stage, self.stages, range(len(self.stages))))
-        measures = map(stage, reversed(layout.measures))
-        measure = reduce(kernels.on_request, measures, kernels.constantly(True))
+        take_step, measure = (
+            reduce(kernels.on_request, map(stage, reversed(names)), kernels.constantly(True))
+            for names in (self.stages, layout.measures)
+        )
         return kernels.kernel(take_step, is_finished, measure, identity)
 
     def _access(self, name: str, layout: Layout) -> Access:
         if name in layout.measures:
             return Access(result=name)
         state = {column.name for column in layout.columns if column.is_state} - {"opinion"}
-        routines = self._routines[name].with_helpers()
-        assigned = tuple(sorted(state & {one for routine in routines for one in routine.assigned}))
+        assigned = tuple(sorted(state & self._assigned(name)))
+        later = set().union(*map(self._assigned, self.stages[self.stages.index(name) + 1 :]))
+        checked = tuple(one for one in assigned if one not in later and layout.column(one).limits)
         result = "opinion" if name == UPDATE else None
         # A stage that never meets a neighbour may as well write in place.
         buffered = (*assigned, *filter(None, [result])) if "ties" in self._reads[name] else ()
-        return Access(assigned, buffered, result)
+        return Access(assigned, buffered, checked, result)
+
+    def _assigned(self, name: str) -> set[str]:
+        return {one for routine in self._routines[name].with_helpers() for one in routine.assigned}

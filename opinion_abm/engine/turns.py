@@ -5,6 +5,7 @@ from typing import Any
 
 from numba import types
 from numba.core import cgutils
+from numba.core.errors import TypingError
 from numba.extending import intrinsic
 
 from .columns import ENTRIES, KEY, NOW, SPARE
@@ -36,7 +37,7 @@ def open_stage(typing: Any, view: Any, frame: Any, step: Any, serial: Any) -> An
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         kind = signature.return_type
-        *arrays, agents = cgutils.unpack_tuple(builder, args[1])
+        *arrays, agents, _, _ = cgutils.unpack_tuple(builder, args[1])
         memory, places, start, source, weight = (
             _data(context, builder, *array) for array in zip(frame.types, arrays, strict=False)
         )
@@ -109,7 +110,7 @@ def end_turn(typing: Any, agent: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         cursor = Cursor(context, builder, agent, args[0])
-        checks = [_within_limits(cursor, name, cursor.load(name)) for name in agent.access.assigned]
+        checks = [_within_limits(cursor, name, cursor.load(name)) for name in agent.access.checked]
         return reduce(builder.and_, checks, cgutils.true_bit)
 
     return types.boolean(agent), emit
@@ -119,6 +120,9 @@ def end_turn(typing: Any, agent: Any) -> Any:
 def put_result(typing: Any, agent: Any, value: Any) -> Any:
     """Store what the rule returned, and say whether it is within its limits."""
     name = agent.access.result
+
+    if isinstance(value, types.Optional | types.NoneType):
+        raise TypingError("it does not return a number on every path")
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         cursor = Cursor(context, builder, agent, args[0])

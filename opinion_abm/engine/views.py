@@ -33,12 +33,15 @@ class Access:
         The columns that the rule assigns to.
     buffered
         The columns whose new values neighbours must not see until the stage ends.
+    checked
+        The assigned columns that no later stage of the step assigns to, and that have limits.
     result
         The column that gets what the rule returns.
     """
 
     assigned: tuple[str, ...] = ()
     buffered: tuple[str, ...] = ()
+    checked: tuple[str, ...] = ()
     result: str | None = None
 
 

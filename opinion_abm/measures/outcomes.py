@@ -166,7 +166,7 @@ def classify(
     if (outside := ~((values >= low) & (values <= high))).any():
         label, value = next(iter(given[outside].to_dict().items()))
         raise InputError(
-            f"The opinion of {label!r} is {value!r}; it must be from {limits[0]:g} to {limits[1]:g}."
+            f"The opinion of {label!r} is {value!r}; it must be from {between[0]} to {between[1]}."
         )
     return OUTCOMES[(classifier or Classifier()).codes(values[None].copy(), limits)[0]]
 

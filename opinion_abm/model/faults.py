@@ -15,7 +15,7 @@ def first_fault(
 ) -> tuple[str, int, int, float] | None:
     """Return the column, lane, agent and value of a value that is outside its limits."""
     for column in columns.layout.columns:
-        if column.is_state or (column.limits and column.name in measures):
+        if column.limits and (column.is_state or column.name in measures):
             (low, high), values = column.tolerated, columns.lanes_of(column.name)
             if not (sound := (values >= low) & (values <= high)).all():
                 lane, agent = np.unravel_index(sound.T.argmin(), sound.T.shape)

@@ -12,6 +12,7 @@ from ..engine.kernels import FINISHED, RAN, UNSOUND
 from ..engine.reading import Obstacle
 from ..engine.rows import Row
 from ..engine.rules import FINISHED as IS_FINISHED
+from ..engine.teams import Team, worker_count
 from ..errors import InputError, RuleError
 from ..networks.families import as_family
 from ..networks.influence import influence
@@ -44,7 +45,7 @@ class Run:
         self.state = [column.name for column in self.columns.layout.columns if column.is_state]
         self.agents: list[OpinionAgent] = []
         self.turns = Turns(self)
-        self.agents_are_ahead = False
+        self.agents_are_ahead, self._workers = False, worker_count(None)
         # The derived columns that are up to date.
         self._known: set[str] = set()
 
@@ -163,16 +164,16 @@ class Run:
     def _advance(self, kernel: Any, steps: int, measures: Sequence[str] = ()) -> int:
         columns, step = self.columns, self.model.steps
         bits = columns.layout.measure_bits(measures) if measures else 0
-        frame = columns.memory, columns.places, *self.links, columns.agents
-        return kernel(*frame, step - steps, step, bits)[1]
+        team = Team(kernel, len(self.tier.rule.stages), columns, self._workers)
+        return team.advance(self.links, step - steps, step, bits)[1]
 
     def _in_python(self) -> int:
         agents: list[Any] = self.agents
         self._catch_up()
         before = self.columns.memory.copy()
         try:
-            for _ in self.turns.each_stage(agents):
-                self._catch_up()
+            self.turns.take_step(agents)
+            self._catch_up()
         except ZeroDivisionError as error:
             return self._as_ieee_says(before, error)
         is_over = self.tier.rule.has(IS_FINISHED) and all(agent.finished() for agent in agents)

@@ -140,7 +140,7 @@ class Setup:
         if len(weight) and weight.min() < 0:
             tie = int((weight < 0).argmax())
             listener = (np.searchsorted(start, tie, "right") - 1) % len(ties.nodes)
-            ends = ties.nodes[[source[tie], listener]].tolist()
+            ends = [ties.nodes.tolist()[end] for end in (source[tie], listener)]
             raise InputError(
                 f"The tie from {ends[0]!r} to {ends[1]!r} has weight {weight[tie]:g}, but "
                 f"{self.agent_type.__name__} takes no negative ties. Remove them, say weight=None, "

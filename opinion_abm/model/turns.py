@@ -1,6 +1,6 @@
 """What a rule sees, and may do, when Python runs it on the Mesa agents."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
 from numbers import Real
@@ -32,8 +32,7 @@ class Turns:
         self._replaced: dict[str, Any] = {}
         self._unpublished: dict[int, dict[str, Any]] = {}
 
-    def each_stage(self, agents: list[OpinionAgent]) -> Iterator[None]:
-        """Run the stages of a step, and yield after each."""
+    def take_step(self, agents: list[OpinionAgent]) -> None:
         own = self.agent_type.step, self.agent_type.advance
         try:
             for self._stage in range(len(self.agent_type.stages)):
@@ -45,7 +44,6 @@ class Turns:
                         agent.step()
                     for agent in agents:
                         agent.advance()
-                yield
         finally:
             self._stage = 0
             self._unpublished.clear()

@@ -157,7 +157,7 @@ def _in_order_of(first: Ties, ties: Ties) -> Ties:
         return ties
     if odd := set(first.nodes) ^ set(ties.nodes):
         raise InputError(
-            f"The node {odd.pop()!r} is in some networks only; all need the same nodes."
+            f"The node {odd.pop()!r} is in some networks only; all need the same ones."
         )
     number, entries = first.nodes.get_indexer(ties.nodes), ties.to_matrix().tocoo()
     moved = Ties.from_edges(first.nodes, number[entries.col], number[entries.row], entries.data)

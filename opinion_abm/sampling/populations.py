@@ -61,7 +61,7 @@ def _propose_opinions(key: int, point: Any, out: Any) -> None:
 @inlined
 def _propose_trait(key: int, point: Any, out: Any) -> None:
     mean, variance = point[0], point[1]
-    if variance == 0:
+    if variance < TINY:
         out[0] = mean
     else:
         concentration = max(mean * (1 - mean) / variance - 1, 0.001)

@@ -92,7 +92,9 @@ def as_source(given: Any, allowed: Range, ties: Ties) -> Source:
                 )
             raise unknown("node attribute", given, sorted(map(str, known)))
         given = {node: data[given] for node, data in ties.attributes.items() if given in data}
-    if isinstance(given, Sequence | np.ndarray) and np.ndim(given) > 0:
+    if isinstance(given, pd.DataFrame):
+        raise InputError(f"{name} is a table; give one column, or the table as population=.")
+    if isinstance(given, Sequence) or (isinstance(given, np.ndarray) and given.ndim):
         given = by_number(given, name, nodes)
     return Given((name,), checked(given, allowed, nodes))
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from ..agents.base import is_boolean
 from ..agents.traits import State
 from ..engine.batches import LANES, Batch, Unsound, run_batch
 from ..engine.columns import KEY, Floats
+from ..engine.teams import FEWEST_AGENTS, Team
 from ..model.faults import fault_error, first_fault
 from ..model.opinion_model import OpinionModel
 from ..model.setup import Setup
@@ -65,6 +67,7 @@ class Experiment:
     make_model: Callable[..., OpinionModel]
     subclass: type | None = None
     rearrange: Callable[[Values, range], Values] | None = None
+    workers: int = 1
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -73,6 +76,12 @@ class Experiment:
     @property
     def cells(self) -> int:
         return math.prod(self.shape)
+
+    @property
+    def shares_each_run(self) -> bool:
+        """Whether the workers share the agents of one run at a time, and so its memory."""
+        is_large = len(self.setup.nodes) >= FEWEST_AGENTS
+        return is_large and self.engine != "python" and self.tier(1).lanes == 1
 
     def tier(self, trials: int) -> Tier:
         """Return the fastest tier for this many trials."""
@@ -171,13 +180,16 @@ class Experiment:
         batch, columns = self._batch(trials, needed), setup.columns(tier.lanes)
         each_run = len(stops) * max(columns[name].size for name in [*wanted, "opinion"])
         size = max(1, _VALUES_A_CALL // (each_run * tier.lanes)) * tier.lanes
+        run_piece: Any = partial(run_batch, tier.kernel, columns)
+        if self.shares_each_run:
+            run_piece = Team(tier.kernel, len(tier.rule.stages), columns, self.workers).run_batch
         for first in range(0, len(batch.networks), size):
             piece = batch[first : first + size]
             try:
                 if "first_opinion" in needed - piece.pools.keys():
-                    start = run_batch(tier.kernel, columns, piece, [0], ["opinion"])["opinion"][0]
+                    start = run_piece(piece, [0], ["opinion"])["opinion"][0]
                     piece = piece.with_column("first_opinion", start)
-                yield run_batch(tier.kernel, columns, piece, stops, wanted)
+                yield run_piece(piece, stops, wanted)
             except Unsound as unsound:
                 (run, step), fault = unsound.args, first_fault(columns, wanted)
                 assert fault

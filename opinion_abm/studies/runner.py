@@ -1,6 +1,5 @@
 """Runs independent blocks of trials on every core, and hands back their results in order."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
@@ -8,20 +7,12 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
-from ..errors import whole_number
 from .experiment import Experiment
 
 Result = TypeVar("Result")
 Progress = Callable[[int, int], Any] | None
 # Starting processes takes seconds, which is about this many compiled visits of a tie.
 _WORTH_PROCESSES = 2**33
-
-
-def worker_count(workers: int | None) -> int:
-    """Return how many workers to use: by default, as many as this process may have cores."""
-    if workers is not None:
-        return whole_number("workers", workers, 1)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def run_experiments(
@@ -33,15 +24,20 @@ def run_experiments(
 ) -> Iterator[tuple[int, str, Result]]:
     """Yield, for each block in order, its experiment's number and tier, and what `work` gave."""
     # Compiling happens here, before threads compete for it.
-    experiments = [replace(one, engine=one.tier(trials).name) for one in experiments]
+    experiments = [
+        replace(one, engine=one.tier(trials).name, workers=workers) for one in experiments
+    ]
     report = progress or (lambda done, total: None)
     report(0, trials)
     for number, experiment in enumerate(experiments):
         size, in_python = experiment.block_size(trials, workers), experiment.engine == "python"
         blocks = (range(first, min(first + size, trials)) for first in range(0, trials, size))
-        is_brief = size >= trials or (in_python and trials * experiment.cost < _WORTH_PROCESSES)
+        one_at_a_time = size >= trials or (
+            in_python and trials * experiment.cost < _WORTH_PROCESSES
+        )
+        one_at_a_time |= experiment.shares_each_run
         results = _map_blocks(
-            partial(work, experiment), blocks, 1 if is_brief else workers, in_python
+            partial(work, experiment), blocks, 1 if one_at_a_time else workers, in_python
         )
         for block, result in results:
             yield number, str(experiment.engine), result

@@ -9,6 +9,7 @@ import pandas as pd
 import xarray as xr
 
 from ..agents.base import OpinionAgent, opinion_range, rule_of
+from ..engine.teams import worker_count
 from ..errors import InputError, whole_number
 from ..measures.intervals import normal_quantile, trials_for
 from ..measures.outcomes import Classifier
@@ -24,7 +25,7 @@ from .orderings import check_order, ordered
 from .qol import Table, plane_over
 from .questions import PREVIOUS, Asked, Outcomes, Question, Questions
 from .results import tidy
-from .runner import Progress, worker_count
+from .runner import Progress
 
 _POOLED_DIMS = {"row_squares": ["opinion_set"], "column_squares": ["trait_set"]}
 
