@@ -97,7 +97,7 @@ def obstacle_in(error: Exception, routines: list[Routine]) -> Obstacle:
     )
     if attribute and "Agent_" in attribute[0]:
         reason = f"compiled agents have no `{attribute[1]}`; declare it as a Trait or a State."
-    elif "on every path" in text:
+    elif "on every path" in text or re.search(r">>> select\(.*none", text):
         reason = "it must return a number on every path."
     elif "yield in a closure" in text:
         reason = "only sum, min, max, any and all take a generator; write a for loop."

@@ -80,7 +80,7 @@ def _parameters(function: Any, known: Collection[str]) -> list[str]:
             "lambda opinion: opinion.mean() > 0, or stopped() with its brackets."
         )
     # A lone name may be anything, but one that is nearly another's is surely a slip.
-    others = [name for name in known if name != "opinion"] + ["model", "agents"]
+    others = [name for name in known if name != "opinion"] + ["model", "agents", "steps"]
     if len(names) == 1 and not get_close_matches(names[0], others, cutoff=0.85):
         return ["opinion"]
     for name in set(names) - set(known):
