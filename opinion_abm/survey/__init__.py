@@ -1,0 +1,1 @@
+"""From answers to agents: scoring, the Bayesian network and tendencies."""
