@@ -77,7 +77,7 @@ def run(
                 output.check_same(result)
             save(result, output.result, overwrite=True)
             page = report(result, output.folder)
-            answer = KINDS[result.attrs["kind"]](result).answer
+            answer = KINDS[result.attrs["kind"]].contents(result).answer
             _console().print(f"{job.title} (seed {job.study.seed})", style="bold")
             _console().print(*answer, sep="\n", end="\n\n")
         if len(plan) > 1:
@@ -87,24 +87,21 @@ def run(
 
 @app.command("list")
 def list_() -> None:
-    """Show the agent types, their traits and the bundled scenarios."""
+    """Show the agent types, their inputs and measures, and the bundled scenarios."""
     with _messages():
         from rich.table import Table
 
         from .files.names import agent_types
         from .files.scenarios import bundled, read_scenario
-        from .sampling.sources import describe
 
         console = _console()
         for name, agent_type in agent_types().items():
             summary = (agent_type.__doc__ or "").strip().partition("\n")[0]
             console.print(f"{name}: {summary}", style="bold")
             traits = Table(box=None, show_header=False, padding=(0, 0, 0, 2))
-            for key, trait in agent_type.declared.items():
-                value = trait.default
-                default = f"{value:.3g}" if isinstance(value, float) else describe(value)
-                usually = "" if value is None else f"default {default}"
-                traits.add_row(key, trait.allowed, usually, trait.doc)
+            traits.add_column(no_wrap=True)
+            for row in _inputs_and_measures(agent_type):
+                traits.add_row(*row)
             console.print(traits, "", soft_wrap=False)
         paths = bundled()
         for folder in {path.parent for path in paths.values()}:
@@ -116,6 +113,30 @@ def list_() -> None:
         console.print(table, soft_wrap=False)
 
 
+def _inputs_and_measures(agent_type: Any) -> Iterator[tuple[str, str, str]]:
+    """Yield the name of each, what kind of value it is, and what it means."""
+    from .agents.traits import Grid, Schedule, Setting
+    from .sampling.sources import describe
+
+    for name, one in agent_type.declared.items():
+        is_flag = isinstance(one.default, bool)
+        kind = "true or false" if is_flag else one.allowed
+        if one.over or isinstance(one, Grid | Schedule):
+            kind = f"a row over {one.over}, {kind}" if one.over else f"a list, {kind}"
+        if isinstance(one, Setting):
+            kind = f"shared: {kind}"
+        if isinstance(one.default, float):
+            kind += f"; default {one.default:.3g}"
+        elif one.default is not None and not one.over:
+            kind += (
+                f"; default {describe(one.default).lower() if is_flag else describe(one.default)}"
+            )
+        yield name, kind, one.doc
+    for name in agent_type.measures:
+        summary = (getattr(agent_type, name).fget.__doc__ or "").strip().partition("\n")[0]
+        yield name, "measured", summary
+
+
 def _plan(
     names: list[str], changes: list[tuple[str, Any]], out: Path, overwrite: bool
 ) -> list[tuple["Job", "Output"]]:
@@ -123,10 +144,10 @@ def _plan(
     from .files.jobs import prepare
     from .files.outputs import Output
     from .files.scenarios import read_scenario
-    from .plots.folder import MANIFEST, _read_manifest
+    from .plots.report import in_the_way
 
     def output_in(folder: Path) -> Output:
-        output = Output(folder, _read_manifest(folder / MANIFEST))
+        output = Output(folder)
         output.check_writable()
         return output
 
@@ -141,10 +162,10 @@ def _plan(
         output = output_in(out / scenario.path.stem if several else out)
         job = prepare(scenario, seed=None if overwrite else output.earlier_seed())
         if not overwrite:
-            output.check_free(scenario.analysis, job.identity)
+            output.check_free(job.identity, in_the_way(output.folder, scenario.analysis))
         plan.append((job, output))
     if several and not overwrite:
-        output_in(out).check_free("overview", None)
+        output_in(out).check_free(None, in_the_way(out, "overview"))
     # The first makes its own checks in a moment, when it runs.
     for job, _ in plan[1:]:
         job.check()

@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 
 import opinion_abm as oa
 from opinion_abm.cli import app
-from opinion_abm.files.outputs import Output
+from opinion_abm.plots.report import in_the_way
 
 TOWN = """
 title = "A [small] town"
@@ -77,12 +77,13 @@ def test_several_scenarios_get_an_overview_and_all_their_files_are_guarded():
     Path("moves.toml").write_text(start + "[sweep]\nsteps = [1, 2]\n[transitions]")
     command("run table.toml moves.toml --out out --trials 2")
     assert 'href="table/report.html"' in Path("out/report.html").read_text(encoding="utf-8")
+    assert "report of something else" in command("run town.toml --out out", status=1)
 
     for folder, kind in {"out": "overview", "out/table": "qol", "out/moves": "transitions"}.items():
         written = {*Path(folder).glob("[!.]*.*"), *Path(folder).glob("figures/*")}
-        output = Output(Path(folder), {})
-        assert {*output.in_the_way(kind)} == written - {output.result}
-    assert "report of something else" in command("run town.toml --out out", status=1)
+        assert in_the_way(Path(folder), kind) == []
+        Path(folder, ".report-files.json").unlink()
+        assert {*in_the_way(Path(folder), kind)} == written - {Path(folder, "results.nc")}
 
 
 def test_a_fault_in_a_later_scenario_is_found_before_any_runs():

@@ -10,9 +10,10 @@ import numpy as np
 from scipy import stats
 
 from ..agents.base import OpinionAgent
+from ..agents.traits import Trait
 from ..errors import InputError, unknown, whole_number
 from ..measures.outcomes import Classifier
-from ..networks.ties import Ties
+from ..networks.families import Generator
 from ..sampling.sources import PerTrial
 from .keywords import checked, keywords_of, within
 from .names import Folder, public
@@ -31,6 +32,12 @@ def has_own_labels(network: object) -> bool:
     return isinstance(network, dict) and ("file" in network or "graph" in network)
 
 
+def columns_of(agent_type: type[OpinionAgent]) -> dict[str, Trait]:
+    """Return the inputs that a table of agents can hold: one number for each agent."""
+    declared = agent_type.declared.items()
+    return {name: one for name, one in declared if one.per == "agent" and not one.over}
+
+
 @dataclass(frozen=True)
 class Arguments:
     """Builds arguments for one scenario."""
@@ -47,8 +54,11 @@ class Arguments:
                 return self._network(value)
         if key == "model_type":
             return self.folder.find("model type", value, {})
-        if isinstance(value, str) and self.people and key in self.agent_type.declared:
+        if isinstance(value, str) and self.people and key in columns_of(self.agent_type):
             value = {"column": value}
+        declared = self.agent_type.declared.get(key)
+        if isinstance(value, str) and declared and declared.over:
+            value = {"sampler": value}
         if not isinstance(value, dict):
             return value
         with within(key):
@@ -86,7 +96,7 @@ class Arguments:
             if not isinstance(chosen, dict):
                 raise InputError(f"values is {chosen!r}; it must be a table of node = value.")
             return {as_label(node): value for node, value in chosen.items()}
-        if self.people is None or name not in self.agent_type.declared:
+        if self.people is None or name not in columns_of(self.agent_type):
             raise InputError("A column gives an opinion or a trait, and needs a [population].")
         if between is not None and not (_numbers(between, 2) and between[0] != between[1]):
             raise InputError(f"between is {between!r}; give the scale's two ends, as in [1, 7].")
@@ -127,7 +137,11 @@ class Arguments:
             if rest:
                 raise unknown("key", next(iter(rest)), NETWORK_FORMS)
             return self._counted(chosen)
-        generators = {name: kind for name, kind in public("networks").items() if kind is not Ties}
+        generators = {
+            name: kind
+            for name, kind in public("networks").items()
+            if isinstance(kind, type) and issubclass(kind, Generator)
+        }
         generator = self.folder.find(form, chosen, generators)
         parameters = keywords_of(generator)
         if "agents" in parameters and self.people:

@@ -13,11 +13,12 @@ import xarray as xr
 from ..errors import InputError, unknown, whole_number
 from ..studies.results import as_dataset
 from ..studies.study import Study
-from .arguments import INPUT_FORMS, NETWORK_FORMS, Arguments, has_own_labels
+from .arguments import Arguments, columns_of, has_own_labels
 from .keywords import checked, keywords_of, within
 from .names import Folder, agent_types, is_agent_type
 from .populations import People, dataset
 from .scenarios import ANALYSES, RUNNERS_OWN, Outline, Scenario
+from .sweeps import axis_of
 from .tables import read_table
 
 _WORDS_ONLY = ("title", "description")
@@ -83,10 +84,13 @@ def prepare(scenario: Scenario, seed: int | None = None) -> Job:
         if not is_agent_type(agent_type):
             raise InputError(f"{outline.agent_type} must be a subclass of OpinionAgent.")
         _check_places(scenario, agent_type)
-        given = {key: value for key, value in scenario.settings.items() if key not in ANALYSES}
+        given = {key: value for key, value in scenario.settings.items() if key != analysis}
         for key in {*Outline.model_fields} - {"network", "population"}:
             given.pop(key, None)
-        axes = {key: _labelled(key, values) for key, values in outline.sweep.items()}
+        for key in given.keys() & outline.inputs.keys():
+            raise InputError(f"{key} is given both above the first table and under [inputs].")
+        given |= outline.inputs
+        axes = {key: axis_of(key, values) for key, values in outline.sweep.items()}
         people = _people(folder, outline, agent_type, given, axes)
         arguments = Arguments(folder, agent_type, people, seed)
         study = _study(arguments, given, axes)
@@ -100,7 +104,9 @@ def _check_places(scenario: Scenario, agent_type: Any) -> None:
     """Refuse unknown keys, and those that TOML's order of lines has put in the wrong table."""
     settings, analysis = scenario.settings, scenario.analysis
     of_study = [*agent_type.declared, "shares", *keywords_of(Study)]
-    known = list(dict.fromkeys([*Outline.model_fields, *of_study, *ANALYSES]))
+    known = list(dict.fromkeys([*Outline.model_fields, *of_study, analysis]))
+    for key in settings.get("inputs", {}).keys() - agent_type.declared.keys():
+        raise unknown("input", key, agent_type.declared)
     for key in settings:
         if key in ANALYSES[analysis]:
             raise InputError(f"{key} belongs under [{analysis}].")
@@ -117,17 +123,6 @@ def _check_places(scenario: Scenario, agent_type: Any) -> None:
         raise InputError("weight names a column of the network's file; put it under [network].")
 
 
-def _labelled(key: str, values: Any) -> list[Any] | dict[str, Any]:
-    if isinstance(values, list) and not any(isinstance(value, dict) for value in values):
-        return values
-    if isinstance(values, dict) and not values.keys() & {*INPUT_FORMS, *NETWORK_FORMS}:
-        return values
-    raise InputError(
-        f"[sweep]: {key} must be a list of plain values, or a table of label = value, as in"
-        f" [sweep.{key}]."
-    )
-
-
 def _values(axis: list[Any] | dict[str, Any]) -> list[Any]:
     return list(axis.values()) if isinstance(axis, dict) else axis
 
@@ -141,7 +136,7 @@ def _people(
     keys = dict(given.pop("population"))
     stated = {
         name: ([given[name]] if name in given else []) + _values(axes.get(name, []))
-        for name in agent_type.declared
+        for name in columns_of(agent_type)
     }
     columns = [
         column
@@ -161,7 +156,7 @@ def _people(
             table = dataset(keys["dataset"])
         else:
             raise InputError("Give a file, a dataset or a sampler.")
-        people = People.from_table(table, id_column, [*columns, *agent_type.declared])
+        people = People.from_table(table, id_column, [*columns, *stated])
         if not has_own_labels([outline.network, *_values(axes.get("network", []))]):
             people = people.numbered()
         unstated = {name: agent_type.declared[name] for name in stated if not stated[name]}

@@ -1,9 +1,8 @@
 """The folder that a run writes into, and what in it must not be lost."""
 
-import hashlib
 import os
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,21 +14,12 @@ from ..studies.store import load
 _RESULT = "results.nc"
 _REPORT = "report.html"
 
-# What a report's tables and figures are called, where that is not the kind of result itself.
-_STEMS = {
-    "qol": (
-        *("global", "opinion-sets", "trait-sets", "cells"),
-        *("global-row", "tables", "planes", "orderings"),
-    )
-}
-
 
 @dataclass(frozen=True)
 class Output:
-    """A folder for results, with the digests of the files that an earlier report wrote there."""
+    """A folder for results."""
 
     folder: Path
-    written: Mapping[str, str]
 
     @property
     def result(self) -> Path:
@@ -61,19 +51,16 @@ class Output:
         except (KeyError, tomllib.TOMLDecodeError):
             return None
 
-    def check_free(self, kind: str, identity: str | None) -> None:
-        """Refuse to replace another result, or a user's file. An overview has no identity."""
+    def check_free(self, identity: str | None, in_the_way: Iterable[Path]) -> None:
+        """Refuse to replace another result, or users' files. An overview has no identity."""
         earlier = self.earlier()
         if earlier is not None and (identity is None or earlier.attrs.get("identity") != identity):
             raise _refusal(
                 f"{self.result} holds a different result: the scenario, its seed, a file"
                 " that it reads or the rule is not the same"
             )
-        for path in self.in_the_way(kind):
-            name = path.relative_to(self.folder).as_posix()
-            digest = hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else ""
-            if self.written.get(name) != digest:
-                raise _refusal(f"{path} is your own file, or one that has been edited")
+        for path in in_the_way:
+            raise _refusal(f"{path} is your own file, or one that has been edited")
         reported = earlier is not None or (
             identity is None and any(self.folder.glob(f"*/{_RESULT}"))
         )
@@ -88,16 +75,6 @@ class Output:
                 f"{self.result} holds other counts for the same scenario: a library has"
                 " changed, or some code draws random numbers of its own"
             )
-
-    def in_the_way(self, kind: str) -> Iterable[Path]:
-        """Return the files here that a report of this kind may replace."""
-        patterns = [_REPORT]
-        for stem in _STEMS.get(kind, (kind,)):
-            patterns += [f"{stem}.csv", f"{stem}.csv.gz"]
-            patterns += [
-                f"figures/{stem}{n}.{as_}" for n in ("", "-[0-9]*") for as_ in ("png", "pdf")
-            ]
-        return (path for pattern in patterns for path in self.folder.glob(pattern))
 
 
 def _refusal(problem: str) -> InputError:

@@ -38,6 +38,7 @@ class Outline(BaseModel):
     agent_type: str
     network: Any = None
     population: dict[str, Any] | None = None
+    inputs: dict[str, Any] = {}
     sweep: dict[str, Any] = {}
 
 
@@ -56,8 +57,9 @@ class Scenario:
     @property
     def analysis(self) -> str:
         """The name of the scenario's one analysis table."""
-        found = [name for name in ANALYSES if name in self.settings]
-        if len(found) == 1 and isinstance(self.settings[found[0]], dict):
+        # What is not a table is an input that shares the name, such as a learner's likelihood.
+        found = [name for name in ANALYSES if isinstance(self.settings.get(name), dict)]
+        if len(found) == 1:
             return found[0]
         expected = [*Outline.model_fields, *keywords_of(Study), *ANALYSES]
         for key, value in self.settings.items() if not found else ():

@@ -1,7 +1,8 @@
-"""Charts of probabilities: bars, curves over one numeric setting, and heat maps over two."""
+"""Charts of estimates: bars, curves over one numeric setting, and heat maps over two."""
 
 import math
 from functools import partial
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,11 +12,13 @@ from matplotlib.ticker import MaxNLocator
 from . import style
 from .contents import Plate
 from .estimates import Estimates, capital, shown, spaced
-from .wording import percent
+from .wording import amount, percent
 
 
 def charts(estimates: Estimates, name: str, subject: str) -> list[Plate]:
     """Return the charts that suit what varies. `subject` opens each caption."""
+    if np.isnan(estimates.probability).all():
+        return []
     numeric = sorted(estimates.numeric, key=lambda name: -estimates.settings[name].nunique())
     if not numeric:
         draw = bars if estimates.settings.columns.empty else compared
@@ -46,7 +49,7 @@ def bars(estimates: Estimates) -> Figure:
     figure = style.new_figure(6.0, 0.7 + _height(names))
     ax = style.plain_axes(figure.add_subplot())
     colours = [style.colour(column) for column in range(len(names))]
-    _bars(ax, estimates.probability[0], estimates.low[0], estimates.high[0], colours)
+    _bars(ax, estimates, np.s_[0], colours)
     ax.set_yticks(range(len(names)), names, fontsize=10)
     return figure
 
@@ -61,10 +64,9 @@ def compared(estimates: Estimates) -> Figure:
     ]
     figure, stacks = style.panels(len(estimates.answers), [_height(names)], margin=2.5)
     for column, (ax,) in enumerate(stacks):
-        values = (estimates.probability, estimates.low, estimates.high)
-        shares, low, high = (value[:, column] for value in values)
-        _bars(ax, shares, low, high, [style.colour(column)])
-        ax.set_xticks([0, 0.5, 1], ["0", "0.5", "1"])
+        _bars(ax, estimates, np.s_[:, column], [style.colour(column)])
+        if estimates.is_share:
+            ax.set_xticks([0, 0.5, 1], ["0", "0.5", "1"])
         ax.set_yticks(range(len(names)), names if style.starts_row(column) else [], fontsize=10)
         style.heading(ax, estimates.headings[column])
     return figure
@@ -93,11 +95,12 @@ def curves(estimates: Estimates, along: str) -> Figure:
             ax.set_xscale("log")
         elif x.dtype.kind in "iu":
             ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
-        ax.set(xlabel=_axis(along), ylim=(-0.02, 1.02))
-        ax.set_ylabel("" if number % columns else "Probability")
+        ax.set(xlabel=_axis(along), ylim=(-0.02, 1.02) if estimates.is_share else None)
+        ax.set_ylabel("" if number % columns else estimates.quantity)
         ax.set_title(style.label(setting, 36), fontsize=10)
         ax.grid(axis="y", color=style.FAINT, linewidth=0.5)
-    figure.legend(figure.axes[0].lines, names, loc="outside right center", frameon=False)
+    if names != [estimates.quantity]:
+        figure.legend(figure.axes[0].lines, names, loc="outside right center", frameon=False)
     return figure
 
 
@@ -108,9 +111,10 @@ def heat_maps(estimates: Estimates, title: str) -> Figure:
     ys, rows = np.unique(estimates.settings[up], return_inverse=True)
     grid = np.empty((len(ys), len(xs), len(estimates.answers)))
     grid[rows, columns] = estimates.probability
+    limits = (0, 1) if estimates.is_share else (np.nanmin(grid), np.nanmax(grid))
     figure, stacks = style.panels(len(estimates.answers), [2.0], title)
     for column, (ax,) in enumerate(stacks):
-        style.heat_map(ax, grid[..., column])
+        style.heat_map(ax, grid[..., column], limits)
         ax.invert_yaxis()
         for axis, values, most in ((ax.xaxis, xs, 4), (ax.yaxis, ys, 8)):
             ticks = range(0, len(values), math.ceil(len(values) / most))
@@ -118,27 +122,27 @@ def heat_maps(estimates: Estimates, title: str) -> Figure:
         ax.set(xlabel=_axis(across), ylabel=_axis(up) if style.starts_row(column) else "")
         ax.tick_params(labelleft=style.starts_row(column))
         style.heading(ax, estimates.headings[column])
-    style.probability_bar(figure, figure.axes)
+    style.probability_bar(figure, figure.axes, estimates.quantity, limits)
     return figure
 
 
-def _bars(
-    ax: Axes, shares: np.ndarray, low: np.ndarray, high: np.ndarray, colours: list[str]
-) -> None:
+def _bars(ax: Axes, estimates: Estimates, line: Any, colours: list[str]) -> None:
+    shares, low, high = estimates.probability[line], estimates.low[line], estimates.high[line]
     places = np.arange(len(shares))
     ax.barh(places, shares, height=0.68, color=colours)
     whiskers = np.abs([shares - low, high - shares])
     ax.errorbar(shares, places, xerr=whiskers, fmt="none", ecolor=style.INK, lw=1, capsize=2.5)
     for place in places[~np.isnan(shares)]:
         ax.annotate(
-            percent(shares[place]),
-            (high[place], place),
+            (percent if estimates.is_share else amount)(shares[place]),
+            (np.nanmax([0, shares[place], high[place]]), place),
             xytext=(4, 0),
             textcoords="offset points",
             va="center_baseline",
             fontsize=9,
         )
-    ax.set(xlim=(0, 1.005), ylim=(len(shares) - 0.45, -0.55), xlabel="Probability")
+    ax.set(ylim=(len(shares) - 0.45, -0.55), xlabel=estimates.quantity)
+    ax.set_xlim((0, 1.005) if estimates.is_share else None)
     ax.tick_params(axis="y", length=0)
 
 

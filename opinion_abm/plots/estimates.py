@@ -1,8 +1,8 @@
 """Probabilities by setting and answer: the one shape that words, tables and charts are made of."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,9 @@ class Estimates:
         The outcomes or questions, as a reader sees them.
     outcomes
         Whether the answers are outcomes, and not users' questions.
+    quantity, is_share
+        What the values are called on an axis, and whether they are shares from 0 to 1. Means and
+        times are not, though they too are kept in `probability`.
     """
 
     settings: pd.DataFrame
@@ -29,6 +32,8 @@ class Estimates:
     probability: NDArray[np.float64]
     low: NDArray[np.float64]
     high: NDArray[np.float64]
+    quantity: str = "Probability"
+    is_share: bool = True
 
     @classmethod
     def of(cls, frame: pd.DataFrame) -> Self:
@@ -42,6 +47,18 @@ class Estimates:
             outcomes,
             *(frame[name].to_numpy().reshape(-1, len(labels)) for name in _VALUES),
         )
+
+    @classmethod
+    def of_statistics(
+        cls, frame: pd.DataFrame, names: Mapping[str, str], quantity: str, is_share: bool = True
+    ) -> Self:
+        """Read the rows of a table of `value`, `low` and `high` that `names` has words for."""
+        whole = cls.of(frame.rename(columns={"value": "probability"}))
+        names = {name: words for name, words in names.items() if name in whole.answers}
+        columns = [whole.answers.index(name) for name in names]
+        values = {name: getattr(whole, name)[:, columns] for name in _VALUES}
+        answers = list(names.values())
+        return replace(whole, answers=answers, quantity=quantity, is_share=is_share, **values)
 
     def __len__(self) -> int:
         return len(self.probability)
@@ -70,9 +87,7 @@ class Estimates:
 
     def setting(self, row: int) -> str:
         """Return a row's setting in words, such as "radius = 0.3"."""
-        return ", ".join(
-            f"{spaced(name)} = {shown(values.iloc[row])}" for name, values in self.settings.items()
-        )
+        return in_words({name: values.iloc[row] for name, values in self.settings.items()})
 
     def take(self, rows: Sequence[int] | NDArray[np.intp]) -> Self:
         """Return only these rows."""
@@ -89,6 +104,11 @@ class Estimates:
 
 
 _VALUES = ("probability", "low", "high")
+
+
+def in_words(setting: Mapping[Any, object]) -> str:
+    """Return the values of some settings, such as "radius = 0.3, steps = 50"."""
+    return ", ".join(f"{spaced(name)} = {shown(value)}" for name, value in setting.items())
 
 
 def spaced(name: object) -> str:

@@ -5,7 +5,7 @@ import gzip
 import hashlib
 import io
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -68,6 +68,21 @@ def refreshed(root: Path) -> Iterator[Folder]:
         # After an interruption the folder holds files of both reports, and the next must know.
         if folder.written:
             folder.write(MANIFEST, json.dumps(earlier | folder.written, indent=1).encode())
+
+
+def not_from_a_report(root: Path, stems: Iterable[str]) -> list[Path]:
+    """Return the page, and the tables and figures with these stems, unless a report wrote them."""
+    patterns, written = ["report.html"], _read_manifest(root / MANIFEST)
+    for stem in stems:
+        patterns += [f"{stem}.csv", f"{stem}.csv.gz"]
+        patterns += [f"figures/{stem}{n}.{as_}" for n in ("", "-[0-9]*") for as_ in ("png", "pdf")]
+    return [
+        path
+        for pattern in patterns
+        for path in root.glob(pattern)
+        if not path.is_file()
+        or written.get(path.relative_to(root).as_posix()) != _digest(path.read_bytes())
+    ]
 
 
 def _read_manifest(path: Path) -> dict[str, str]:

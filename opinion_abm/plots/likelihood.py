@@ -8,6 +8,8 @@ from .charts import charts
 from .contents import Contents
 from .estimates import Estimates
 
+STEMS = ("likelihood",)
+
 
 def contents(result: xr.Dataset) -> Contents:
     """Return what to say and show about a likelihood, swept or not."""

@@ -13,6 +13,11 @@ from .charts import charts, numbered
 from .contents import Contents, Plate
 from .estimates import Estimates
 
+STEMS = (
+    *("global", "opinion-sets", "trait-sets", "cells"),
+    *("global-row", "tables", "planes", "orderings"),
+)
+
 _NOTES = (
     "An opinion set holds the populations of first opinions near one point of the Agreement "
     "Plot: their mean magnitude says how strongly people feel, and their mean which way they "

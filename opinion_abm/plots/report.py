@@ -1,6 +1,6 @@
 """Figures and reports, for every kind of result."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -10,39 +10,39 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from ..errors import InputError, unknown
+from ..studies.ensembles import Ensemble
 from ..studies.results import as_dataset
-from . import likelihood, qol, transitions, wording
+from . import ensemble, likelihood, qol, transitions, wording
 from .charts import charts
 from .contents import Contents
 from .estimates import Estimates, capital, shown, spaced
-from .folder import refreshed
+from .folder import not_from_a_report, refreshed
 from .page import picture, render
 
-#: What to say and show about each kind of result. A new kind needs its module and a line here.
-KINDS: dict[str, Callable[[xr.Dataset], Contents]] = {
-    "likelihood": likelihood.contents,
-    "qol": qol.contents,
-    "transitions": transitions.contents,
-}
+#: The module for each kind of result. Its `contents(result)` returns what to say and show, and its
+#: `STEMS` name the tables and figures that it may write.
+KINDS = {"ensemble": ensemble, "likelihood": likelihood, "qol": qol, "transitions": transitions}
+
+Result = xr.Dataset | pd.DataFrame | Ensemble
 
 
-def figures(result: xr.Dataset | pd.DataFrame) -> dict[str, Figure]:
+def figures(result: Result) -> dict[str, Figure]:
     """Return the figures of a result's report, by name, to restyle or save.
 
     Parameters
     ----------
-    result : xarray.Dataset or pandas.DataFrame
+    result : xarray.Dataset, pandas.DataFrame or Ensemble
         What a `Study` or `load` returned.
     """
     return {plate.name: plate.draw() for plate in _contents(as_dataset(result)).plates}
 
 
-def report(result: xr.Dataset | pd.DataFrame, folder: str | PathLike[str]) -> Path:
+def report(result: Result, folder: str | PathLike[str]) -> Path:
     """Write a result's report, figures and tidy CSV files, and return the report's path.
 
     Parameters
     ----------
-    result : xarray.Dataset or pandas.DataFrame
+    result : xarray.Dataset, pandas.DataFrame or Ensemble
         What a `Study` or `load` returned.
     folder : path
         Where to put ``report.html``, the CSV files and ``figures/``. The files of an earlier
@@ -61,7 +61,7 @@ def report(result: xr.Dataset | pd.DataFrame, folder: str | PathLike[str]) -> Pa
         return files.write("report.html", page)
 
 
-def overview(results: Mapping[str, xr.Dataset | pd.DataFrame], folder: str | PathLike[str]) -> Path:
+def overview(results: Mapping[str, Result], folder: str | PathLike[str]) -> Path:
     """Write one report that compares several results, and return its path.
 
     Parameters
@@ -79,6 +79,7 @@ def overview(results: Mapping[str, xr.Dataset | pd.DataFrame], folder: str | Pat
     labels = _labels(datasets)
     together = _side_by_side({labels[name]: contents[name].summary for name in datasets})
     subject = "Each result's overall probabilities"
+    plates = charts(together, "overview", subject) if together.probability.size else []
     with refreshed(Path(folder)) as files:
         page = render(
             "overview.html",
@@ -86,9 +87,9 @@ def overview(results: Mapping[str, xr.Dataset | pd.DataFrame], folder: str | Pat
             headline=wording.comparison(together),
             together=together,
             table=wording.table(together, f"{subject}."),
-            pictures=[picture(plate, files) for plate in charts(together, "overview", subject)],
+            pictures=[picture(plate, files) for plate in plates],
             parts=[
-                (name, labels[name], abouts[name], part, picture(part.plates[0]))
+                (name, labels[name], abouts[name], part, [*map(picture, part.plates[:1])])
                 for name, part in contents.items()
             ],
             notes=dict.fromkeys(note for part in contents.values() for note in part.notes),
@@ -96,17 +97,24 @@ def overview(results: Mapping[str, xr.Dataset | pd.DataFrame], folder: str | Pat
         return files.write("report.html", page)
 
 
+def in_the_way(folder: Path, kind: str) -> list[Path]:
+    """Return the user's own files that a report on this kind, or an overview, may replace."""
+    return not_from_a_report(folder, KINDS[kind].STEMS if kind in KINDS else [kind])
+
+
 def _contents(result: xr.Dataset) -> Contents:
     if result.attrs["kind"] not in KINDS:
         raise unknown("kind of result", result.attrs["kind"], KINDS)
-    return KINDS[result.attrs["kind"]](result)
+    return KINDS[result.attrs["kind"]].contents(result)
 
 
 def _about(result: xr.Dataset) -> dict[str, object]:
     """Return what a page says about where a result came from."""
     # A selection such as sel(steps=50) leaves its setting behind as a coordinate with no axis.
     fixed = {str(name): value.item() for name, value in result.coords.items() if not value.ndim}
-    attrs: dict[str, Any] = result.attrs | {"trials": int(result["trials"])} | fixed
+    is_ensemble = result.attrs["kind"] == "ensemble"
+    trials = result["trial"].size if is_ensemble else int(result["trials"])
+    attrs: dict[str, Any] = result.attrs | {"trials": trials} | fixed
     scale = [
         wording.counted(attrs[f"{noun}s"], noun)
         for noun in ("agent", "step", "trial")
@@ -119,7 +127,7 @@ def _about(result: xr.Dataset) -> dict[str, object]:
         "title": attrs.get("title") or f"What becomes of {attrs['agent_type']} agents?",
         "description": attrs.get("description", ""),
         "scale": ", ".join([attrs["agent_type"], *scale]),
-        "confidence": f"{100 * attrs['confidence']:.6g}%",
+        "confidence": f"{100 * attrs.get('confidence', ensemble.CONFIDENCE):.6g}%",
         "facts": {capital(spaced(name)): shown(attrs[name]) for name in names},
         "scenario": attrs.get("scenario", ""),
     }

@@ -3,6 +3,7 @@
 import math
 import textwrap
 from collections.abc import Sequence
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
@@ -68,6 +69,33 @@ def panels(
     return figure, stacks
 
 
+def sheet(
+    count: int, columns: int, size: tuple[float, float], title: str = ""
+) -> tuple[Figure, list[Axes]]:
+    """Return a figure with `count` axes in rows of `columns`, each of this size in inches."""
+    columns, rows = min(count, columns), math.ceil(count / columns)
+    figure = new_figure(min(FULL_WIDTH, 1.2 + size[0] * columns), 0.5 + size[1] * rows, title)
+    return figure, [plain_axes(figure.add_subplot(rows, columns, n + 1)) for n in range(count)]
+
+
+def legend(figure: Figure) -> None:
+    """Put under the figure one entry for each label in its panels, if there are any."""
+    entries = {
+        text: handle
+        for ax in figure.axes
+        for handle, text in zip(*ax.get_legend_handles_labels(), strict=True)
+    }
+    if entries:
+        columns = min(
+            len(entries), max(1, int(figure.get_figwidth() * 11) // (8 + max(map(len, entries))))
+        )
+        figure.set_figheight(figure.get_figheight() + 0.25 * math.ceil(len(entries) / columns))
+        place: Any = "outside lower center"
+        figure.legend(
+            entries.values(), entries, loc=place, ncols=columns, frameon=False, fontsize=9
+        )
+
+
 def starts_row(number: int) -> bool:
     """Return whether a stack from `panels` is at the left edge, and so carries the labels."""
     return number % MOST_COLUMNS == 0
@@ -86,18 +114,22 @@ def heading(ax: Axes, text: str) -> None:
     ax.set_title(label(text, 22), fontsize=11, y=1.0)
 
 
-def heat_map(ax: Axes, shares: ArrayLike) -> None:
+def heat_map(ax: Axes, shares: ArrayLike, limits: tuple[float, float] = (0, 1)) -> None:
     """Fill `ax` with a cell for each probability, the first row at the top."""
     # Without interpolation a PDF holds one pixel a cell, which stays sharp at any zoom.
-    ax.imshow(shares, PROBABILITY, vmin=0, vmax=1, aspect="auto", interpolation="none")
+    ax.imshow(shares, PROBABILITY, Normalize(*limits), aspect="auto", interpolation="none")
     ax.spines[:].set_visible(False)
 
 
-def probability_bar(figure: Figure, axes: Sequence[Axes], text: str = "Probability") -> None:
+def probability_bar(
+    figure: Figure,
+    axes: Sequence[Axes],
+    text: str = "Probability",
+    limits: tuple[float, float] = (0, 1),
+) -> None:
     """Add the colour bar of `PROBABILITY` beside `axes`."""
-    scale = ScalarMappable(Normalize(0, 1), PROBABILITY)
+    scale = ScalarMappable(Normalize(*limits), PROBABILITY)
     rows = len({ax.get_position().y0 for ax in axes})
-    bar = figure.colorbar(
-        scale, ax=axes, label=text, ticks=[0, 0.5, 1], pad=0.015, aspect=16 * rows
-    )
+    ticks = [0, 0.5, 1] if limits == (0, 1) else None
+    bar = figure.colorbar(scale, ax=axes, label=text, ticks=ticks, pad=0.015, aspect=16 * rows)
     bar.ax.tick_params(labelsize=9)

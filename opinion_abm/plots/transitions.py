@@ -13,6 +13,8 @@ from .charts import numbered
 from .contents import Contents, Plate
 from .estimates import Estimates, capital, spaced
 
+STEMS = ("transitions",)
+
 
 def contents(result: xr.Dataset) -> Contents:
     """Return what to say and show about a transition table, swept or not."""

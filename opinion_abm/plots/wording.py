@@ -20,6 +20,11 @@ def percent(share: float) -> str:
     return "<0.1%" if share < 0.0005 else ">99.9%" if share >= 0.9995 else f"{share:.1%}"
 
 
+def amount(value: float) -> str:
+    """Return a number to three figures, or to the unit if it has more."""
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
 def counted(number: int, noun: str) -> str:
     """Return "1 trial" or "1,000 trials"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
@@ -42,11 +47,11 @@ def answer(estimates: Estimates) -> list[str]:
         if estimates.exclusive:
             headline = _leaders_by_setting(estimates, partial(_where, estimates))
             return [headline, widest_range(estimates)]
-        return [_range(estimates, column) for column in range(len(estimates.answers))]
+        return [span(estimates, column) for column in range(len(estimates.answers))]
     if estimates.exclusive:
         return [verdict(estimates, 0), *_runners_up(estimates)]
     return [
-        f"{capital(_subject(estimates, column))} is {_figure(estimates, 0, column)}."
+        f"{capital(_subject(estimates, column))} is {figure(estimates, 0, column)}."
         for column in range(len(estimates.answers))
     ]
 
@@ -55,8 +60,8 @@ def verdict(estimates: Estimates, row: int) -> str:
     """Return which outcome is the most likely in one row, or that the trials cannot tell."""
     leaders = estimates.leaders(row)
     if len(leaders) == 1:
-        name, figure = estimates.headings[leaders[0]], _figure(estimates, row, leaders[0])
-        return f"{name} is the most likely outcome, at {figure}."
+        name, share = estimates.headings[leaders[0]], figure(estimates, row, leaders[0])
+        return f"{name} is the most likely outcome, at {share}."
     return (
         f"No outcome is clearly the most likely: {_shares(estimates, row, leaders)} "
         "are too close to call with this many trials."
@@ -77,10 +82,10 @@ def comparison(estimates: Estimates) -> str:
 
 def widest_range(estimates: Estimates) -> str:
     """Return how far the answer that varies most between the rows does vary."""
-    return _range(estimates, int(np.ptp(estimates.probability, axis=0).argmax()))
+    return span(estimates, int(np.ptp(estimates.probability, axis=0).argmax()))
 
 
-def table(estimates: Estimates, caption: str) -> Table:
+def table(estimates: Estimates, caption: str, first: str = "") -> Table:
     """Return the estimates with a row for each setting, or for each answer if nothing varies."""
     exclusive = estimates.exclusive
 
@@ -89,7 +94,9 @@ def table(estimates: Estimates, caption: str) -> Table:
         return [
             Cell("–")
             if np.isnan(share)
-            else Cell(percent(share), _interval(estimates, row, column), column in leaders)
+            else Cell(
+                _number(estimates, share), _interval(estimates, row, column), column in leaders
+            )
             for column, share in enumerate(estimates.probability[row])
         ]
 
@@ -100,8 +107,8 @@ def table(estimates: Estimates, caption: str) -> Table:
             [Cell(heading), Cell(cell.text, strong=cell.strong), Cell(cell.detail)]
             for heading, cell in zip(estimates.headings, cells(0), strict=True)
         ]
-        first = "Outcome" if estimates.outcomes else "Question"
-        return Table(caption, [first, "Probability", "Interval"], rows)
+        first = first or ("Outcome" if estimates.outcomes else "Question")
+        return Table(caption, [first, estimates.quantity, "Interval"], rows)
     if len(estimates) > MOST_ROWS:
         caption += f" These are the first {MOST_ROWS:,} rows; the CSV files hold them all."
     settings = estimates.settings.head(MOST_ROWS).itertuples(index=False, name=None)
@@ -110,12 +117,26 @@ def table(estimates: Estimates, caption: str) -> Table:
     return Table(caption, [*names, *estimates.headings], rows, labels=len(names))
 
 
+def turned(table: Table) -> Table:
+    """Return a table with its settings across the top, for when they are fewer than its answers."""
+    header = [", ".join(cell.text for cell in row[: table.labels]) for row in table.rows]
+    columns = list(zip(map(Cell, table.header), *table.rows, strict=True))[table.labels :]
+    return Table(table.caption, [", ".join(table.header[: table.labels]), *header], columns)
+
+
 def _interval(estimates: Estimates, row: int, column: int) -> str:
-    return f"{percent(estimates.low[row, column])} to {percent(estimates.high[row, column])}"
+    ends = estimates.low[row, column], estimates.high[row, column]
+    return "" if np.isnan(ends).any() else " to ".join(_number(estimates, end) for end in ends)
 
 
-def _figure(estimates: Estimates, row: int, column: int) -> str:
-    return f"{percent(estimates.probability[row, column])} ({_interval(estimates, row, column)})"
+def _number(estimates: Estimates, value: float) -> str:
+    return percent(value) if estimates.is_share else amount(value)
+
+
+def figure(estimates: Estimates, row: int, column: int) -> str:
+    """Return a value, with its interval in brackets if it has one."""
+    interval = _interval(estimates, row, column)
+    return _number(estimates, estimates.probability[row, column]) + (interval and f" ({interval})")
 
 
 def _subject(estimates: Estimates, column: int) -> str:
@@ -144,21 +165,24 @@ def _runners_up(estimates: Estimates) -> list[str]:
     return [" ".join(sentences)] if sentences else []
 
 
-def _range(estimates: Estimates, column: int) -> str:
-    shares, subject = estimates.probability[:, column], capital(_subject(estimates, column))
-    least, most = int(shares.argmin()), int(shares.argmax())
+def span(estimates: Estimates, column: int, subject: str = "") -> str:
+    """Return a sentence on how far one answer varies between the rows, if at all."""
+    shares = estimates.probability[:, column]
+    subject = capital(subject or _subject(estimates, column))
+    least, most = int(np.nanargmin(shares)), int(np.nanargmax(shares))
     if least == most:
-        return f"{subject} is {_figure(estimates, 0, column)} throughout."
+        where = " wherever it applies" if np.isnan(shares).any() else " throughout"
+        return f"{subject} is {figure(estimates, least, column)}{where * (len(shares) > 1)}."
 
     def at(row: int) -> str:
         equals = int((shares == shares[row]).sum()) - 1
         also = f" (and at {counted(equals, 'other setting')})" if equals else ""
         return f"at {estimates.setting(row)}{also}"
 
-    span = f"from {_figure(estimates, least, column)} to {_figure(estimates, most, column)}"
+    ends = f"from {figure(estimates, least, column)} to {figure(estimates, most, column)}"
     if estimates.high[least, column] >= estimates.low[most, column]:
-        return f"{subject} runs {span}. These intervals overlap, so the difference may be chance."
-    return f"{subject} runs {span}. It is lowest {at(least)}, and highest {at(most)}."
+        return f"{subject} runs {ends}. These intervals overlap, so the difference may be chance."
+    return f"{subject} runs {ends}. It is lowest {at(least)}, and highest {at(most)}."
 
 
 def _leaders_by_setting(estimates: Estimates, where: Callable[[list[int]], str]) -> str:

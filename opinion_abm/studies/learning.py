@@ -22,7 +22,7 @@ from ..networks.balance import Balance
 from .ensembles import Ensemble
 from .recorded import Recorded
 
-#: The steps over which the power law is fitted, and the longest stay that is a quick switch.
+#: The steps over which the power law is fitted, and the stay that a quick switch falls short of.
 FITTED_STEPS, QUICK_SWITCH = (50, 500), 5
 
 Statistics = Iterator[tuple[str, Estimate]]
@@ -84,6 +84,18 @@ def settling_times(seen: Recorded) -> dict[str, Any]:
     if seen.has("last_settled", "turbulent"):
         times["last"] = np.where(seen["turbulent"], np.nan, seen["last_settled"])
     return times
+
+
+def allys_stays(seen: Recorded) -> Any:
+    """Return `stays` for the shared ally of G1, or None without a triad's every step."""
+    if not (seen.agents == 3 and seen.has("opinion") and seen.has_history):
+        return None
+    if (np.diff(np.sort(seen["steps"])) != 1).any():
+        return None
+    one, other, torn = np.moveaxis(seen.history("opinion"), -2, 0)
+    # Of the triads only G1 is unbalanced, and its last agent is the shared ally.
+    in_g1 = seen.at_end()["balance"] == list(Balance).index(Balance.UNBALANCED)
+    return np.where(in_g1[..., None] & ~np.isnan(torn), stays(torn, one, other), np.nan)
 
 
 def _of_agents(seen: Recorded, confidence: float) -> Statistics:
@@ -158,11 +170,6 @@ def _of_history(seen: Recorded, confidence: float) -> Statistics:
     if seen.has("uncertainty") and fitted.any():
         powers = power_law(steps[fitted], seen.history("uncertainty")[..., fitted])
         yield "uncertainty_power", at_the_end(mean_of_agents(powers, confidence))
-    if seen.agents == 3 and seen.has("opinion") and (np.diff(steps) == 1).all():
-        one, other, torn = np.moveaxis(seen.history("opinion"), -2, 0)
-        lengths = np.where(np.isnan(torn), np.nan, stays(torn, one, other))
-        # Of the triads only G1 is unbalanced, and its last agent is the shared ally.
-        codes = seen.data["balance"].isel(steps=0).values
-        in_g1 = (codes == list(Balance).index(Balance.UNBALANCED))[..., None]
-        quick = mean_of_agents(lengths <= QUICK_SWITCH, confidence, in_g1 & (lengths > 0))
+    if (lengths := allys_stays(seen)) is not None:
+        quick = mean_of_agents(lengths < QUICK_SWITCH, confidence, lengths > 0)
         yield "quick_switches", at_the_end(Estimate(*(np.clip(one, 0, 1) for one in quick)))

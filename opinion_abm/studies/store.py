@@ -11,19 +11,23 @@ import pandas as pd
 import xarray as xr
 
 from ..errors import InputError
+from .ensembles import Ensemble
 from .results import as_dataset
 
 FORMAT_VERSION = 1
 
 
 def save(
-    result: xr.Dataset | pd.DataFrame, path: str | PathLike[str], *, overwrite: bool = False
+    result: xr.Dataset | pd.DataFrame | Ensemble,
+    path: str | PathLike[str],
+    *,
+    overwrite: bool = False,
 ) -> Path:
     """Write a result to a compressed netCDF file, whole or not at all, and return its path.
 
     Parameters
     ----------
-    result : xarray.Dataset or pandas.DataFrame
+    result : xarray.Dataset, pandas.DataFrame or Ensemble
         What a `Study` returned.
     path : path
         The file, such as ``results.nc``. Missing folders are made.
@@ -44,7 +48,7 @@ def save(
     encoding = {
         name: {"zlib": True, "complevel": 3}
         for name, variable in dataset.data_vars.items()
-        if variable.ndim and variable.dtype.kind in "iuf"
+        if variable.ndim and variable.dtype.kind in "biuf"
     }
     with replacing(path) as draft:
         try:
@@ -60,7 +64,7 @@ def load(path: str | PathLike[str]) -> xr.Dataset:
     """Read a result that `save` or the command line wrote.
 
     The result is held in memory and the file is closed. Nothing that the file names is imported
-    or run.
+    or run. For an ensemble's tables, pass it to `Ensemble`.
     """
     path = Path(path)
     if not path.is_file():

@@ -1,0 +1,161 @@
+"""What the report on an ensemble adds for learners. What was recorded decides what is shown."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from ..studies.learning import allys_stays, learning_summary, settling_times, true_bias
+from ..studies.recorded import Recorded
+from . import learner_figures, learner_words
+from .charts import charts
+from .contents import Contents, Plate
+from .ensemble_figures import MOST_AGENTS, examples, path_plates, rows, spread, varies
+from .estimates import Estimates
+
+STEMS = (
+    *("learning", "beliefs", "settling", "leads", "winners", "disagreement", "median-lead"),
+    *("turbulence", "balance", "power-law", "switches"),
+)
+#: Numbers whose mean over all agents would only blur what the figures here show.
+CHARTED = ("first_settled", "last_settled", "mean_dwell", "longest_dwell", "mode")
+
+_NOTES = (
+    "An agent is right if its belief peaks at the grid point nearest the true bias when the run "
+    "stops. It is settled once its belief has stayed put (within 1% of its peak for 100 steps, "
+    "unless the study says otherwise), turbulent if it is not settled at the end, and "
+    "intermittent if it was settled and moved again. It first settles at the start of its first "
+    "such quiet spell, and settles for good at the start of its last. Partisans count as agents.",
+)
+_COMPARED = {"share_right": "Agents right", "share_turbulent": "Agents turbulent"}
+_BALANCE = {
+    "any_turbulent_if_strong": "Strongly balanced",
+    "any_turbulent_if_weak": "Weakly balanced",
+    "any_turbulent_if_unbalanced": "Unbalanced",
+}
+
+
+def added_to(general: Contents, seen: Recorded, confidence: float) -> Contents:
+    """Return the general contents, led by the learners' own words, tables and figures."""
+    whole = summary = learning_summary(seen.data, confidence=confidence)
+    if whole.empty:
+        return general
+    if seen.has_history:
+        last = whole.index.get_level_values("steps") == seen["steps"].max()
+        summary = whole[last].droplevel("steps")
+    own = [*_beliefs(seen), *_history(seen, summary), *_swept(summary), *_times(seen.at_end())]
+    replaced = {"paths"} if any(plate.name.startswith("paths") for plate in own) else set()
+    replaced |= {"rows"} if set(seen.rows) <= {"belief", "control", "prior"} else set()
+    return replace(
+        general,
+        answer=learner_words.answer(summary) or general.answer,
+        summary=Estimates.of_statistics(summary, _COMPARED, "Probability"),
+        tables=[*learner_words.tables(summary), *general.tables[-1:]],
+        plates=own + [one for one in general.plates if one.name.split("-")[0] not in replaced],
+        sheets=lambda: {"learning": whole, **general.sheets()},
+        notes=[*_NOTES, *general.notes],
+    )
+
+
+def _beliefs(seen: Recorded) -> list[Plate]:
+    if "belief" not in seen.rows:
+        return []
+    control, bias = "control" if seen.has("control") else "", true_bias(seen)
+    caption = "Beliefs about the coin's bias θ, in the first trial."
+    caption += " A control is the belief that the agent would hold had it only observed." * bool(
+        control
+    )
+    mark = None if bias is None else bias.rename("True bias")
+    return [Plate("beliefs", caption, partial(rows, seen, "belief", control, mark))]
+
+
+def _history(seen: Recorded, summary: pd.DataFrame) -> list[Plate]:
+    if not seen.has_history:
+        return []
+    plates, parts = [], examples(seen)
+    if names := list(filter(seen.has, ("opinion", "uncertainty"))):
+        trial, agents, which = 0, spread(seen.agents, MOST_AGENTS), "the first trial"
+        end = seen.at_end()
+        if (
+            len(parts) == 1
+            and seen.has("longest_dwell", "intermittent")
+            and end["intermittent"].any()
+        ):
+            dwells = end["longest_dwell"].reshape(seen.trials, seen.agents)
+            trial, agent = divmod(int(dwells.argmax()), seen.agents)
+            agents = agents if seen.agents <= MOST_AGENTS else [agent]
+            which = (
+                f"trial {seen['trial'][trial]}, where agent {seen['node'][agent]} has the longest "
+                "quiet spell of any that ended"
+            )
+        plates += [
+            replace(
+                one,
+                caption=f"{one.caption} Opinion is the mean of a belief, and uncertainty its standard deviation.",
+            )
+            for one in path_plates(parts, names, trial, agents, which)
+        ]
+    known = summary.index.get_level_values("statistic")
+    if "quick_switches" in known:
+        stays = [(setting, allys_stays(part)) for setting, part in parts]
+        caption = "How long the shared ally stays nearer one of the two opponents."
+        plates.append(Plate("switches", caption, partial(learner_figures.switches, stays)))
+    elif "uncertainty_power" in known:
+        caption = (
+            "The standard deviation of the first agent's belief, in up to 20 trials. A lone "
+            "learner's falls as time to the power −0.5."
+        )
+        plates.append(Plate("power-law", caption, partial(learner_figures.power_law, parts)))
+    return plates
+
+
+def _swept(summary: pd.DataFrame) -> list[Plate]:
+    """Chart the statistics that a sweep moves, and turbulence by balance."""
+
+    def chart(
+        stem: str, subject: str, quantity: str, is_share: bool = True, **names: str
+    ) -> list[Plate]:
+        estimates = Estimates.of_statistics(summary, names, quantity, is_share)
+        moves = any(map(varies, estimates.probability.T))
+        return charts(estimates, stem, subject) if moves else []
+
+    plates = []
+    if any("prior" in str(name) or "belief" in str(name) for name in summary.index.names):
+        plates += chart(
+            "winners",
+            "Who alone learns the truth (blank where nobody does), and who starts with more "
+            "belief in it",
+            "Probability",
+            first_wins="The first agent wins",
+            first_starts_ahead="The first agent starts more confident",
+        )
+    subject = "D: the runs with exactly one right, as a share of those and the runs that agree"
+    plates += chart("disagreement", subject, "D", disagreement="D")
+    subject, lead = "How much sooner the wrong agent settles", "Median lead in steps"
+    plates += chart("median-lead", subject, lead, False, median_lead=lead)
+    plates += chart(
+        "turbulence",
+        "How often someone is unsettled at the end, and how many are",
+        "Share",
+        any_turbulent="Turbulent runs",
+        share_turbulent="Turbulent agents",
+    )
+    by_class = Estimates.of_statistics(summary, _BALANCE, "Turbulent runs")
+    if np.nansum(by_class.probability):
+        subject = "The share of runs that end with someone unsettled, by the network's balance"
+        plates += charts(by_class, "balance", subject)
+    return plates
+
+
+def _times(end: Recorded) -> list[Plate]:
+    times = settling_times(end).values()
+    if not end.has("right") or not any(map(varies, times)):
+        return []
+    parts = examples(end, 9)
+    caption = "When right and wrong agents settle. Those who never do are left out."
+    plates = [Plate("settling", caption, partial(learner_figures.settling, parts))]
+    if end.agents == 2 and end.has("first_settled") and (end["right"].sum(axis=-1) == 1).any():
+        caption = "How much sooner the wrong agent first settles, in runs with exactly one right."
+        plates.append(Plate("leads", caption, partial(learner_figures.leads, examples(end))))
+    return plates
