@@ -22,13 +22,19 @@ class Fading(oa.OpinionAgent):
     def update(self):
         return shrink(self.opinion) + self.SHIFT
 """
+KEPT = """
+class Kept(oa.OpinionAgent):
+    def update(self):
+        return self.opinion / 4
+"""
 SCRIPT = """
 import opinion_abm as oa
-from users_rules import Fading
+from users_rules import Fading, Kept
 
-model = oa.OpinionModel(Fading, 1, opinion=1, engine="compiled")
-model.step()
-print(model.opinions[0])
+for agent_type in Fading, Kept:
+    model = oa.OpinionModel(agent_type, 1, opinion=1, engine="compiled")
+    model.step()
+    print(model.opinions[0])
 """
 
 
@@ -94,16 +100,14 @@ def test_another_process_reuses_the_cache_until_the_source_changes(
 ):
     cache = tmp_path / "cache"
     monkeypatch.setenv("OPINION_ABM_CACHE", str(cache))
-    assert after(oa.OpinionModel(module_of(SOURCE).Fading, 1, opinion=1)) == [0.5]
+    module = module_of(SOURCE + KEPT)
+    assert after(oa.OpinionModel(module.Kept, 1, opinion=1)) == [0.25]
     written = {path: path.stat().st_mtime_ns for path in cache.iterdir()}
     assert written
+    assert after(oa.OpinionModel(module.Fading, 1, opinion=1)) == [0.5]
 
-    def elsewhere():
-        paths = os.pathsep.join([str(tmp_path), *sys.path])
-        command, environment = [sys.executable, "-Bc", SCRIPT], os.environ | {"PYTHONPATH": paths}
-        return float(subprocess.check_output(command, env=environment, timeout=120))
-
-    assert elsewhere() == 0.5
+    module_of(SOURCE.replace("RATE * value", "RATE - value") + KEPT)
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(tmp_path), *sys.path]))
+    printed = subprocess.check_output([sys.executable, "-Bc", SCRIPT], text=True, timeout=120)
+    assert printed.split() == ["-0.5", "0.25"]
     assert {path: path.stat().st_mtime_ns for path in written} == written
-    module_of(SOURCE.replace("RATE * value", "RATE - value"))
-    assert elsewhere() == -0.5

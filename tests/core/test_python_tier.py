@@ -94,7 +94,7 @@ def test_a_model_subclass_runs_in_studies_until_it_stops_itself(seen):
     with pytest.warns(oa.SlowRuleWarning, match="Broadcast is a model subclass"):
         assert seen(study.likelihood, trials=2) == [([1, 0], [0.25, 0.25])] * 2
     assert type(study.model()) is Broadcast
-    assert study.likelihood(2, question=lambda steps: np.all(steps == 2)).successes.item() == 2
+    assert study.likelihood(2, question=lambda steps_run: steps_run == 2).successes.item() == 2
 
 
 def test_processes_count_as_one_does_even_for_a_class_without_a_module(monkeypatch):
