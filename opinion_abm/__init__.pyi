@@ -43,3 +43,4 @@ from .studies.results import pooled as pooled
 from .studies.store import load as load
 from .studies.store import save as save
 from .studies.study import Study as Study
+from .survey.survey import Survey as Survey

@@ -1,0 +1,118 @@
+"""Raw answers, compared without what people vary, and traced back to their rows."""
+
+import math
+import unicodedata
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ..errors import InputError, unknown
+
+Key = float | str | None
+Codes = Iterable[Any] | Mapping[str, Any]
+
+_MARKS = str.maketrans("’‘−–", "''--")
+_FEW_LEVELS, _MOST_LEVELS = 4, 50
+
+
+def answer_key(answer: Any) -> Key:
+    """Return what two answers share if they are the same: a number, folded words, or None.
+
+    >>> answer_key(" Don’t  KNOW"), answer_key("2,0"), answer_key("")
+    ("don't know", 2.0, None)
+    """
+    if pd.api.types.is_scalar(answer) and pd.isna(answer):
+        return None
+    words = " ".join(unicodedata.normalize("NFKC", str(answer)).translate(_MARKS).split())
+    try:
+        number = float(words.replace(",", "."))
+    except ValueError:
+        number = math.nan
+    return number if math.isfinite(number) else words.casefold() or None
+
+
+def listed(given: Any) -> list[Any]:
+    """Return several values as a list, and one value as a list of one."""
+    return list(given) if pd.api.types.is_list_like(given) else [given]
+
+
+@dataclass(frozen=True, eq=False)
+class Answers:
+    """A table of people's answers, with the file and the rows that they came from, if known."""
+
+    frame: pd.DataFrame
+    name: str
+    rows: Mapping[Hashable, int]
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame, name: str) -> Self:
+        """Take a DataFrame, which messages call `name` unless it knows its file."""
+        if not isinstance(frame, pd.DataFrame):
+            raise InputError(
+                f"{name} is {frame!r:.60}; it must be a DataFrame, such as read_survey returns."
+            )
+        if frame.index.has_duplicates:
+            twice = frame.index[frame.index.duplicated()].tolist()[0]
+            raise InputError(f"{name} has two rows for {twice!r}; give each person one.")
+        # pandas would copy attrs, with a row number for each person, at every operation.
+        bare = frame.copy(deep=False)
+        bare.attrs = {}
+        return cls(bare, frame.attrs.get("file", name), frame.attrs.get("rows", {}))
+
+    def find(self, column: Hashable) -> int | None:
+        """Return the position of the column of that name, in any letter case."""
+        names = self.frame.columns.tolist()
+        found = [at for at, name in enumerate(names) if name == column] or [
+            at for at, name in enumerate(names) if answer_key(name) == answer_key(column)
+        ]
+        if len(found) > 1:
+            raise InputError(f"{self.name} has {len(found)} columns called {column!r}; rename one.")
+        return found[0] if found else None
+
+    def distinct(self, column: Hashable) -> tuple[NDArray[np.intp], list[Any]]:
+        """Return each person's position among a column's distinct answers, and those answers."""
+        at = self.find(column)
+        if at is None:
+            raise InputError(f"{self.name}: {unknown('column', column, self.frame.columns)}")
+        which, values = pd.factorize(self.frame.iloc[:, at].astype(object), use_na_sentinel=False)
+        whole = (int(v) if isinstance(v, float) and v.is_integer() else v for v in values.tolist())
+        return which, [value.strip() if isinstance(value, str) else value for value in whole]
+
+    def codes(self, codes: Codes, column: Hashable) -> set[Key]:
+        """Return the keys of the `codes`, given for all columns or by column, that apply to one."""
+        if isinstance(codes, Mapping):
+            for name in codes:
+                if self.find(name) is None:
+                    raise InputError(f"{self.name}: {unknown('column', name, self.frame.columns)}")
+            here = [name for name in codes if self.find(name) == self.find(column)]
+            codes = codes[here[0]] if here else ()
+        return {answer_key(code) for code in listed(codes)}
+
+    def error(self, position: int, problem: str) -> InputError:
+        """Return an error that names the row of the person at `position`."""
+        person = self.frame.index.tolist()[position]
+        return InputError(f"{self.name}, row {self.rows.get(person, person)!r}: {problem}")
+
+    def attribute(self, column: Hashable, missing: Codes) -> pd.Categorical:
+        """Return a column as levels, in order, each spelt as it first is."""
+        which, values = self.distinct(column)
+        blank = self.codes(missing, column) | {None}
+        keys = [answer_key(value) for value in values]
+        spelt = dict(zip(reversed(keys), reversed(values), strict=True))
+        levels: list[Any] = list(spelt.keys() - blank)
+        levels.sort(key=lambda key: (isinstance(key, str), key))
+        numbers = pd.Index(levels, dtype=object).get_indexer(pd.Index(keys, dtype=object))[which]
+        answered = int((numbers >= 0).sum())
+        if not answered:
+            raise InputError(f"{self.name}: nobody answered {column!r}; take it out of attributes.")
+        if len(levels) > min(_MOST_LEVELS, max(_FEW_LEVELS, answered * 2 / 3)):
+            raise InputError(
+                f"{self.name}: {column!r} has {len(levels):,} different values in {answered:,}"
+                " answers, like a name, free text or a measurement. An attribute sorts people into"
+                " a few groups: group its values, or take it out of attributes."
+            )
+        return pd.Categorical.from_codes(numbers, pd.Index([spelt[key] for key in levels]))

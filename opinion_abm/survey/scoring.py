@@ -1,0 +1,97 @@
+"""Answers on a scale, as topic scores from 0 to 100."""
+
+from collections.abc import Iterable, Mapping
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ..errors import InputError, unknown
+from .answers import Answers, Codes, Key, answer_key, listed
+
+Scale = Iterable[Any] | Mapping[Any, Any]
+
+
+def topic_scores(
+    answers: Answers,
+    topics: Mapping[str, list[str]],
+    scale: Scale,
+    reverse: list[str],
+    dont_know: Codes,
+    dont_know_as: str,
+    missing: Codes,
+) -> pd.DataFrame:
+    """Return each person's mean over the items that they answered, for each topic."""
+    if dont_know_as not in ("middle", "missing"):
+        raise unknown("value of dont_know_as", dont_know_as, ["middle", "missing"])
+    items = list(dict.fromkeys(item for own in topics.values() for item in own))
+    for item in reverse:
+        if item not in items:
+            raise unknown("item in reverse", item, items)
+    scores = {}
+    for item, own in _scale_of_each(items, scale).items():
+        points = _points(own)
+        special = dict.fromkeys(
+            answers.codes(dont_know, item), 50.0 if dont_know_as == "middle" else np.nan
+        ) | dict.fromkeys({None, *answers.codes(missing, item)}, np.nan)
+        for answer in own:
+            if answer_key(answer) in special:
+                raise InputError(
+                    f"{answer!r} is on the scale of {item!r}, and also in dont_know or missing."
+                    " Take it out of one, or give those codes by column."
+                )
+        scored = _item_scores(answers, item, points | special, own)
+        scores[item] = 100 - scored if item in reverse else scored
+    by_item = pd.DataFrame(scores, answers.frame.index)
+    means = pd.DataFrame({topic: by_item[own].mean(axis=1) for topic, own in topics.items()})
+    for topic in means.columns[means.isna().all()]:
+        raise InputError(f"{answers.name}: nobody answered on {topic!r}; take it out of topics.")
+    return means.rename_axis(columns="topic")
+
+
+def _scale_of_each(items: list[str], scale: Any) -> dict[str, Scale]:
+    if not (isinstance(scale, Mapping) and any(map(pd.api.types.is_list_like, scale.values()))):
+        scale = dict.fromkeys(items, scale if isinstance(scale, Mapping) else listed(scale))
+    for item in scale:
+        if item not in items:
+            raise unknown("item in scale", item, items)
+    for item in items:
+        if item not in scale:
+            raise InputError(f"scale is given item by item, but not for {item!r}; add it.")
+    return {item: own if isinstance(own, Mapping) else listed(own) for item, own in scale.items()}
+
+
+def _points(scale: Any) -> dict[Key, float]:
+    """Return the score of each answer on a scale, by the answer's key."""
+    if len(scale) < 2:
+        raise InputError(
+            f"scale is {scale!r}; list every answer, from the most negative to the most positive."
+        )
+    scores = scale.values() if isinstance(scale, Mapping) else np.linspace(0, 100, len(scale))
+    points: dict[Key, float] = {}
+    for answer, score in zip(scale, scores, strict=True):
+        if not isinstance(score, Real) or not 0 <= float(score) <= 100:
+            raise InputError(f"scale gives {answer!r} {score!r}; a score must be from 0 to 100.")
+        if answer_key(answer) in points:
+            raise InputError(f"scale has {answer!r} twice; list each answer once.")
+        points[answer_key(answer)] = float(score)
+    return points
+
+
+def _item_scores(
+    answers: Answers, item: str, points: Mapping[Key, float], scale: Scale
+) -> NDArray[np.float64]:
+    which, values = answers.distinct(item)
+    keys = [answer_key(value) for value in values]
+    off = np.flatnonzero(np.array([key not in points for key in keys])[which])
+    if len(off):
+        more = f" {len(off):,} rows are off this scale." if len(off) > 1 else ""
+        raise answers.error(
+            off[0],
+            f"{item} is {values[which[off[0]]]!r:.80}; it must be one of"
+            f" {', '.join(map(repr, scale))}. Mend it, or add it to scale, dont_know or missing."
+            f"{more}",
+        )
+    return np.array([points[key] for key in keys])[which]
