@@ -13,7 +13,9 @@ from .agents.traits import measure as measure
 from .errors import InputError as InputError
 from .errors import RuleError as RuleError
 from .errors import SlowRuleWarning as SlowRuleWarning
+from .files.communities import community as community
 from .files.networks import read_network as read_network
+from .files.surveys import read_survey as read_survey
 from .measures.intervals import wilson as wilson
 from .measures.outcomes import Classifier as Classifier
 from .measures.outcomes import Outcome as Outcome

@@ -1,4 +1,4 @@
-"""A text file or a workbook as numbered rows of cells, before any of them is given a meaning."""
+"""A user's file as numbered rows of cells, before any of them is given a meaning."""
 
 import csv
 import io
@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
+from typing import Any
 from zipfile import BadZipFile
 
 import pandas as pd
@@ -17,6 +18,7 @@ from ..errors import InputError, unknown
 Rows = dict[int, Sequence[str]]
 
 _WORKBOOKS = {".xlsx", ".xlsm"}
+LABELLED = {".sav", ".zsav", ".dta"}
 _OTHER_SPREADSHEETS = {".xls", ".xlsb", ".ods", ".numbers"}
 # The comma comes last because it is also a decimal mark: in a tie, it is the one that loses.
 _SEPARATORS = "\t;|,"
@@ -47,6 +49,8 @@ def read_rows(path: Path, sheet: str | None, separator: str | None, encoding: st
         raise InputError(f"{path.name}: {suffix} files cannot be read; save it as .xlsx or .csv.")
     if suffix in _WORKBOOKS:
         return _sheet_rows(path, sheet)
+    if suffix in LABELLED:
+        return read_labelled(path)[0]
     if sheet is not None:
         raise InputError(f"{path.name} is a text file, with no sheet {sheet!r}; leave sheet out.")
     if separator is not None and len(separator) != 1:
@@ -61,6 +65,35 @@ def read_rows(path: Path, sheet: str | None, separator: str | None, encoding: st
             f" ({error}). Quote whole cells, and double any quotation mark inside one."
         ) from error
     return rows
+
+
+def read_labelled(
+    path: Path, *, labels: bool = True, keep_missing: bool = False
+) -> tuple[Rows, dict[str, str]]:
+    """Return an SPSS or Stata file's cases from 1, under its names in row 0, and its questions.
+
+    Parameters
+    ----------
+    labels
+        Whether a value's label stands in for its code.
+    keep_missing
+        Whether values that the file declares missing are kept, and not made blank.
+    """
+    import pyreadstat
+
+    read: Any = pyreadstat.read_dta if path.suffix.lower() == ".dta" else pyreadstat.read_sav
+    try:
+        cases, about = read(str(path), user_missing=keep_missing)
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
+        raise InputError(f"{path} cannot be read as SPSS or Stata data: {error}") from error
+
+    def cells(name: str) -> list[str]:
+        words = about.variable_value_labels.get(name, {}) if labels else {}
+        values = cases[name].tolist()
+        return [name, *("" if pd.isna(v) else str(words.get(v) or v) for v in values)]
+
+    rows: Rows = dict(enumerate(zip(*map(cells, cases.columns), strict=True)))
+    return rows, {name: text for name, text in about.column_names_to_labels.items() if text}
 
 
 def _split(text: str, separator: str, *, strict: bool) -> Iterator[tuple[int, Sequence[str]]]:

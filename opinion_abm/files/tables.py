@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from itertools import zip_longest
@@ -14,12 +14,14 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError, unknown
+from ..survey.answers import answer_key, listed
 from .rows import Rows, read_rows
 
 _HEADER_WITHIN = 30
 _WHOLE = re.compile(r"(-?[1-9][0-9]*|0)(?:[.,]00?)?")
 _EXPONENT = re.compile(r"[0-9](\.[0-9]+)?[eE]\+[0-9]{1,2}")
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+_SUMMARIES = {"total", "totals", "grandtotal", "sum", "mean", "average"}
 _MARKS = str.maketrans("−－,．", "--..")
 # Spreadsheets show, and save, numbers from this size on with their last digits cut off.
 _SHORTENED_FROM = 1e11
@@ -60,11 +62,18 @@ class Table:
     def from_rows(cls, name: str, rows: Rows) -> Self:
         """Tidy the cells' spaces and accents, and drop empty rows and columns."""
         columns = enumerate(zip_longest(*rows.values(), fillvalue=""), 1)
-        cells = pd.DataFrame(dict(columns), list(rows), dtype=object).apply(_each, args=(_tidy,))
+        cells = pd.DataFrame(dict(columns), list(rows), dtype=object).apply(_each, args=(tidy,))
         filled = cells != ""
         if not filled.to_numpy().any():
             raise InputError(f"{name} is empty; it needs at least one row.")
         return cls(name, cells.loc[filled.any(axis=1).to_numpy(), filled.any().to_numpy()])
+
+    @classmethod
+    def from_frame(cls, name: str, frame: pd.DataFrame) -> Self:
+        """Take a DataFrame's rows from 1, under its names in row 0. A named index is a column."""
+        frame = frame.reset_index() if any(frame.index.names) else frame
+        rows = [frame.columns, *frame.astype(object).where(frame.notna(), "").to_numpy()]
+        return cls.from_rows(name, {at: [*map(str, row)] for at, row in enumerate(rows)})
 
     def error(self, row: int, problem: str) -> InputError:
         """Return an error that names the file and the row."""
@@ -138,6 +147,25 @@ class Table:
             raise InputError(f"{self.name}: {unknown('column', name, self.cells.columns)}")
         return found
 
+    def where(self, wanted: Mapping[str, Any]) -> Self:
+        """Return the rows in which each `wanted` column has its value, or one of its values."""
+        cells = self.cells
+        for name, values in wanted.items():
+            column = cells[self.column(name)]
+            keys = _each(column, answer_key)
+            present = set(keys)
+            for value in listed(values) or [values]:
+                if answer_key(value) not in present:
+                    problem = unknown(f"value of {name}", value, column.unique())
+                    raise InputError(f"{self.name}: {problem}")
+            cells = cells[keys.isin([answer_key(value) for value in listed(values)])]
+        return replace(self, cells=cells)
+
+    def refuse_summary(self) -> None:
+        """Refuse a last row of totals, which would be taken for a person."""
+        if plain(self.cells.iat[-1, 0]).rstrip(":") in _SUMMARIES:
+            raise self.error(self.cells.index[-1], "this sums up the others; delete the row.")
+
     def is_numeric(self, column: Any) -> bool:
         """Say whether most of a column's filled cells are numbers."""
         cells = self.cells[column]
@@ -174,6 +202,18 @@ class Table:
         )
         return _each(cells, as_label)
 
+    def ids(self, column: Any) -> pd.Series:
+        """Return a column as labels of which no two are the same."""
+        labels = self.labels(column)
+        again = labels[labels.duplicated()]
+        if len(again):
+            first = labels.index[labels == again.iloc[0]][0]
+            raise InputError(
+                f"{self.name}, rows {first} and {again.index[0]}: both are {again.iloc[0]!r};"
+                " give each agent one row, or name another column as id."
+            )
+        return labels
+
 
 def read_table(
     path: str | Path,
@@ -187,7 +227,8 @@ def read_table(
     Parameters
     ----------
     path
-        An ``.xlsx`` workbook, or text separated by commas, semicolons, tabs, bars or spaces.
+        An ``.xlsx`` workbook, SPSS or Stata data, or text separated by commas, semicolons, tabs,
+        bars or spaces.
     sheet
         Which sheet to read, where several hold a table.
     separator
@@ -199,7 +240,8 @@ def read_table(
     return Table.from_rows(path.name, read_rows(path, sheet, separator, encoding))
 
 
-def _tidy(cell: str) -> str:
+def tidy(cell: str) -> str:
+    """Return a cell with single spaces, none at its ends, and accents in one form."""
     return unicodedata.normalize("NFC", " ".join(cell.split()))
 
 

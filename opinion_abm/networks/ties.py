@@ -30,11 +30,14 @@ class Ties:
         The ties, by listener. None where all hear all.
     attributes
         Each node's attributes, by label.
+    notes
+        Sentences for a report on how the network was made. They hold counts, and name nobody.
     """
 
     nodes: pd.Index
     links: Links | None
     attributes: Mapping[Hashable, Mapping[str, Any]] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
         if self.links is None:

@@ -1,0 +1,232 @@
+"""Who knows whom among a survey's respondents, from referrals and from memberships."""
+
+import warnings
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from ..errors import InputError, unknown
+from ..networks.ties import Ties
+from ..survey.answers import answer_key, listed
+from ..survey.survey import Survey
+from .networks import _USUAL_ENDS, _end_columns, _without_header
+from .tables import Table, as_label, read_table, tidy
+
+Source = str | Path | pd.DataFrame
+Pairs = list[tuple[Hashable, Hashable]]
+
+_PEOPLE = ("person", "id", "respondent", "member", "name")
+_GROUPS = ("organisation", "organization", "group", "club")
+_MEMBER, _OUTSIDER = {1.0, "x", "yes", "y", "true"}, {0.0, None, "no", "n", "false"}
+_NAMED = 20
+
+
+def community(
+    survey: Survey,
+    *,
+    ties: Source | None = None,
+    memberships: Source | None = None,
+    non_respondents: Literal["drop", "keep"] = "drop",
+    source: str | None = None,
+    target: str | Sequence[str] | None = None,
+    person: str | None = None,
+    organisation: str | None = None,
+    where: Mapping[str, Any] | None = None,
+    ties_sheet: str | None = None,
+    memberships_sheet: str | None = None,
+    separator: str | None = None,
+    encoding: str = "utf-8-sig",
+) -> Ties:
+    """Make the network of a survey's respondents: undirected, with every tie counted once.
+
+    Ids that are on one side only are named in a warning, and counted in the result's ``notes``.
+
+    Parameters
+    ----------
+    survey
+        Its respondents are the nodes, in its order, and carry its attributes.
+    ties
+        A file or DataFrame with a referral in each row.
+    memberships
+        A file or DataFrame with a person and an organisation in each row, or with a row for each
+        person and a column of 0 and 1 for each organisation. Fellow members are tied.
+    non_respondents
+        Whether people who did not answer are dropped, or kept after the respondents as agents
+        with unknown attributes. Those whom ``read_survey(where=...)`` left out are never kept.
+    source, target
+        The columns of `ties`, found by default as in `read_network`. `target` may be several
+        columns, such as a first, second and third friend.
+    person, organisation
+        The columns of `memberships`. By default those so called, or else the first two.
+    where
+        Keep only rows with these values, such as ``{"relation": "advice"}``, in whichever of the
+        two tables has the column.
+    ties_sheet, memberships_sheet, separator, encoding
+        How to read the files, as in `read_survey`.
+
+    Returns
+    -------
+    Ties
+        A network for `OpinionModel` and `Study`.
+    """
+    if not isinstance(survey, Survey):
+        raise InputError(f"survey is a {type(survey).__name__}; it must be a Survey.")
+    if ties is None and memberships is None:
+        raise InputError("A community needs ties, memberships, or both.")
+    if non_respondents not in ("drop", "keep"):
+        raise unknown("value of non_respondents", non_respondents, ["drop", "keep"])
+    if (source is None) != (target is None):
+        raise InputError("Give both source and target, or neither.")
+
+    def read(given: Source, name: str, sheet: str | None) -> Table:
+        if isinstance(given, pd.DataFrame):
+            return Table.from_frame(name, given).below(0)
+        if not isinstance(given, str | Path):
+            raise InputError(f"{name} is {given!r:.60}; it must be a file's path or a DataFrame.")
+        table = read_table(given, sheet=sheet, separator=separator, encoding=encoding)
+        if name == "ties":
+            return _without_header(table, ends, None)
+        header = table.row_naming(*([column] for column in listed(person or _PEOPLE)))
+        return table.below(table.first_full_row() if header is None else header)
+
+    ends = _USUAL_ENDS if source is None else [(source, one) for one in listed(target)]
+    sources = {"ties": (ties, ties_sheet), "memberships": (memberships, memberships_sheet)}
+    tables = {
+        name: read(given, name, sheet)
+        for name, (given, sheet) in sources.items()
+        if given is not None
+    }
+    for column, values in (where or {}).items():
+        having = [name for name, table in tables.items() if table.find(column) is not None]
+        tables |= {name: tables[name].where({column: values}) for name in having or tables}
+    referrals = _referrals(tables["ties"], ends, source is not None) if ties is not None else []
+    members = (
+        _members(tables["memberships"], person, organisation) if "memberships" in tables else []
+    )
+    files = " and ".join(dict.fromkeys(table.name for table in tables.values()))
+    return _matched(survey, referrals, members, non_respondents == "keep", files)
+
+
+def _pairs(table: Table, people: Any, others: Any) -> Pairs:
+    """Return two columns' labels. One whose other cell is blank is paired with None."""
+    filled = replace(table, cells=table.cells[table.cells[others] != ""])
+    named = filled.labels(others).to_dict()
+    return [(label, named.get(row)) for row, label in table.labels(people).items()]
+
+
+def _referrals(table: Table, ends: list[Any], named: bool) -> Pairs:
+    columns = [_end_columns(table, [pair], True) for pair in ends] if named else []
+    columns = columns or [_end_columns(table, ends, False)]
+    usual = any(table.find(source) == columns[0][0] for source, _ in ends)
+    weight = table.find("weight")
+    if not usual and len(table.cells.columns) > 2 + (weight is not None):
+        raise InputError(
+            f"{table.name} has more than two columns, so say which hold the ties, such as"
+            f" source={columns[0][0]!r} and target={columns[0][1]!r}; target may be a list."
+        )
+    if weight is not None:
+        weights = table.numbers(weight)
+        table.require(weight, weights >= 0, "0 or more, since a community has no negative ties")
+        table = replace(table, cells=table.cells[weights > 0])
+    return [pair for source, target in columns for pair in _pairs(table, source, target)]
+
+
+def _members(table: Table, person: str | None, organisation: str | None) -> Pairs:
+    """Return pairs of person and organisation, from a long table or a wide one."""
+
+    def column(given: str | None, usual: Sequence[str]) -> Any:
+        found = map(table.find, usual) if given is None else [table.column(given)]
+        return next((name for name in found if name is not None), None)
+
+    groups = column(organisation, _GROUPS)
+    people = column(person, _PEOPLE)
+    others = [name for name in table.cells.columns if name != people]
+    if people is None:
+        people = next((name for name in others if name != groups), others[0])
+        others.remove(people)
+    if not others:
+        raise InputError(f"{table.name} needs a column of people, and one of organisations.")
+    marks = {name: table.cells[table.column(name)].map(answer_key) for name in others}
+    marked = {name: keys.isin(_MEMBER | _OUTSIDER) | keys.isna() for name, keys in marks.items()}
+    # A wide table may have an organisation that is called "club".
+    if organisation is None and all(cells.all() for cells in marked.values()):
+        groups = None
+    elif groups is None and len(others) == 1:
+        groups = others[0]
+    if groups is not None:
+        return [(who, answer_key(group)) for who, group in _pairs(table, people, groups)]
+    for name, allowed in marked.items():
+        table.require(name, allowed, "0 or 1, unless organisation= names a column of organisations")
+    table.refuse_summary()
+    labels = table.labels(people)
+    joined = [(who, name) for name, keys in marks.items() for who in labels[keys.isin(_MEMBER)]]
+    return [*((who, None) for who in labels), *joined]
+
+
+def _matched(survey: Survey, referrals: Pairs, members: Pairs, keep: bool, files: str) -> Ties:
+    respondents = survey.scores.index.tolist()
+    position = {_label(who): at for at, who in enumerate(respondents)}
+    if len(position) < len(respondents):
+        twin = next(who for at, who in enumerate(respondents) if position[_label(who)] != at)
+        raise InputError(f"The survey has two respondents with the id {twin!r}; keep one.")
+    named = dict.fromkeys([*(who for pair in referrals for who in pair), *dict(members)])
+    named.pop(None, None)
+    absent = [who for who in position if who not in named]
+    if len(absent) == len(position):
+        raise InputError(
+            f"No id in {files} ({_some(list(named), 3)}) is a respondent's"
+            f" ({_some(respondents, 3)}). Name the survey's column of ids with id=."
+        )
+    elsewhere = set(map(_label, survey.left_out)) - position.keys()
+    strangers = [who for who in named if who not in position and who not in elsewhere]
+    nodes = [*respondents, *strangers] if keep else respondents
+    position |= {who: at for at, who in enumerate(nodes[len(position) :], len(position))}
+
+    fate = "kept with unknown attributes" if keep else "dropped with their ties"
+    one_sided = {
+        f"Named in the network but not in the survey, and {fate}": strangers,
+        "In the survey but not named in the network, and so without ties": absent,
+    }
+    notes = [f"{what}: {len(ids):,}." for what, ids in one_sided.items() if ids]
+    for what, ids in one_sided.items():
+        if ids:
+            warnings.warn(f"{files}. {what}: {_some(ids, _NAMED)}.", stacklevel=3)
+
+    speakers, listeners = _ends(position, referrals, members)
+    network = Ties.from_edges(nodes, speakers, listeners)
+    attributes = {
+        who: {name: level for name, level in levels.items() if not pd.isna(level)}
+        for who, levels in survey.attributes.astype(object).to_dict("index").items()
+    }
+    return replace(network, attributes=attributes, notes=tuple(notes))
+
+
+def _ends(
+    position: Mapping[Hashable, int], referrals: Pairs, members: Pairs
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the positions of everyone who is tied, with each tie once in each direction."""
+
+    def incidence(pairs: Pairs, columns: Mapping[Hashable, int]) -> sparse.csr_array:
+        cells = [(position[a], columns[b]) for a, b in pairs if a in position and b in columns]
+        where = np.array(cells, np.int32).reshape(-1, 2).T
+        return sparse.csr_array((np.ones(len(cells), bool), where), (len(position), len(columns)))
+
+    groups = dict.fromkeys(group for _, group in members if group is not None)
+    referred = incidence(referrals, position)
+    belongs = incidence(members, {group: at for at, group in enumerate(groups)})
+    first, second = (referred + referred.T + belongs @ belongs.T).nonzero()
+    return second[first != second], first[first != second]
+
+
+def _label(who: Hashable) -> Hashable:
+    return as_label(tidy(str(who)))
+
+
+def _some(ids: Sequence[Hashable], most: int) -> str:
+    more = f" and {len(ids) - most:,} more" if len(ids) > most else ""
+    return ", ".join(map(repr, ids[:most])) + more
