@@ -8,7 +8,6 @@ import pytest
 
 import opinion_abm as oa
 
-
 WITH_SETTLING = ["pair_opponents", "triad_unbalanced", "complete6_weighted", "ba30_opponents"]
 
 
