@@ -1,6 +1,6 @@
 """Prints the table of docs/performance.md. Name sections to run only those.
 
-The standard trial has 100 agents and 50 steps. Sampling and classifying are timed; compiling is not.
+The standard trial has 100 agents and 50 steps. All is timed but compiling.
 """
 
 import subprocess

@@ -1,14 +1,15 @@
 """The Mesa agent that all agent types build on."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, ClassVar, Self, get_args
 
 from mesa.discrete_space import FixedAgent
 
-from ..engine.rules import UPDATE, Rule
+from ..engine.rules import MEET, UPDATE, Rule
 from ..engine.views import BUILT_IN
 from ..errors import InputError, unknown
 from ..networks.hearing import Hearing, Weights
+from ..networks.partners import Neighbours, Partners
 from ..sampling.ranges import Range
 from .traits import Grid, Measure, State, Trait
 
@@ -54,6 +55,11 @@ class OpinionAgent(FixedAgent):
         The names of traits that sum to 1.
     stages
         The methods that make up a step. Everyone ends one before anyone starts the next.
+        By default they are `update` and `meet`, whichever the type has.
+    partners
+        How an agent picks whom to `meet`: `Neighbours()` or `ByDistance(decay)`.
+    shorthands
+        Further keywords, each with a function from its value and the `Ties` to a dict of inputs.
     default_steps
         How long a study's trials run unless it says otherwise. A type with a method `finished`
         ends a run sooner, once that is true of every agent.
@@ -79,12 +85,15 @@ class OpinionAgent(FixedAgent):
     hears_itself: ClassVar[bool] = False
     shares: ClassVar[tuple[str, ...]] = ()
     stages: ClassVar[tuple[str, ...]] = (UPDATE,)
+    partners: ClassVar[Partners] = Neighbours()
+    shorthands: ClassVar[Mapping[str, Callable[..., Mapping[str, Any]]]] = {}
     default_steps: ClassVar[int] = 50
     declared: ClassVar[dict[str, Trait]] = {}
     measures: ClassVar[dict[str, Measure]] = {}
     _columns: ClassVar[dict[str, Trait]] = {}
 
     _ids = _IdsOfModel()
+    _names_stages: ClassVar[bool] = False
     _rule: ClassVar[Rule | None] = None
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
@@ -94,11 +103,14 @@ class OpinionAgent(FixedAgent):
         cls._columns = {name: one for name, one in members.items() if isinstance(one, Trait)}
         cls.declared = {name: one for name, one in cls._columns.items() if not one.internal}
         cls.measures = {name: one for name, one in members.items() if isinstance(one, Measure)}
+        cls._names_stages = cls._names_stages or "stages" in vars(cls)
+        if not cls._names_stages and hasattr(cls, MEET):
+            cls.stages = (MEET,) if cls.update is OpinionAgent.update else (UPDATE, MEET)
         cls._rule = None
         _check_declarations(cls)
 
     def __init__(self, model: Any, node: Hashable) -> None:
-        vars(self).update(model=model, node=node, _index=model._number_of[node])
+        self.__dict__.update(model=model, node=node, _index=model._number_of[node])
         super().__init__(model)
 
     @classmethod
@@ -119,6 +131,11 @@ class OpinionAgent(FixedAgent):
         if "model" in vars(self) and self.model._run.turns.assign(self, name, value):
             return
         super().__setattr__(name, value)
+
+    @property
+    def attributes(self) -> Mapping[str, Any]:
+        """The attributes of the agent's node."""
+        return self.model._run.ties.attributes.get(self.node, {})
 
     @property
     def ties(self) -> Sequence[tuple[Self, float]]:
@@ -179,7 +196,7 @@ def grids_of(agent_type: type[OpinionAgent]) -> list[str]:
 
 def opinion_range(agent_type: type[OpinionAgent]) -> Range:
     opinion = agent_type.opinion
-    return opinion.allowed if isinstance(opinion, Measure) else opinion
+    return opinion if isinstance(opinion, Range) else opinion.allowed
 
 
 def is_boolean(agent_type: type[OpinionAgent], name: str) -> bool:

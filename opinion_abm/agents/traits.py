@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ..engine.columns import Column, Floats, Per
-from ..errors import InputError
+from ..errors import InputError, unknown
 from ..networks.ties import Ties, as_labels
 from ..sampling.ranges import Range
 from ..sampling.rows import as_grid, as_rows, as_schedule, as_shared_row
@@ -86,11 +86,27 @@ class State(Trait):
 
 @dataclass(eq=False)
 class Setting(Trait):
-    """A number or a row that all agents share. A distribution gives one value to each trial."""
+    """A number or a row that all agents share. A distribution gives one value to each trial.
 
-    per = "run"
+    Parameters
+    ----------
+    choices
+        The words that users pick from. The rule gets the word's position, from 0.
+    """
+
+    _: KW_ONLY
+    choices: tuple[str, ...] = ()
+    per: ClassVar[Per] = "run"
+
+    @property
+    def allowed(self) -> str:
+        return f"one of {', '.join(self.choices)}" if self.choices else super().allowed
 
     def source(self, given: Any, ties: Ties, grids: Grids) -> Source:
+        if self.choices:
+            if not isinstance(given, str) or given not in self.choices:
+                raise unknown(f"value of {self.name}", given, self.choices)
+            given = self.choices.index(given)
         if self.over:
             return as_shared_row(given, self, grids[self.over])
         if isinstance(given, Mapping | str) or np.ndim(given):
@@ -100,7 +116,7 @@ class Setting(Trait):
 
 @dataclass(eq=False)
 class Grid(Setting):
-    """The points that rows are `over`. Users give their number, or the points themselves."""
+    """The points that rows are `over`. Users give their number, the points, or names."""
 
     def column(self, grids: Grids) -> Column:
         return Column(self.name, self.per, len(grids[self.name]))

@@ -157,6 +157,7 @@ _logic([operator.or_, operator.ior], 2, ir.IRBuilder.or_)
 _logic([operator.xor, operator.ixor], 2, ir.IRBuilder.xor)
 _logic([operator.invert], 1, ir.IRBuilder.not_)
 
+_function: Any
 for _name in (
     "exp",
     "expm1",

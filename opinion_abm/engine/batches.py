@@ -12,7 +12,7 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from .cache import compiled, inlined
-from .columns import ENTRIES, NOW, Columns, Floats, Links
+from .columns import ENTRIES, NOW, Columns, Floats, Wiring
 from .kernels import ALL_STAGES, RAN, SIGNATURE, UNSOUND
 
 # Four registers a value: enough to hide latency, and few enough to stay in registers.
@@ -35,22 +35,22 @@ class Batch:
     picks
         For each column, the number of the pool's item that each run starts from.
     networks
-        The number of each run's network in `links`. Neighbouring runs on one network share lanes.
+        The number of each run's network in `wiring`. Neighbouring runs on one network share lanes.
     """
 
     pools: Mapping[str, Floats]
     picks: Mapping[str, NDArray[np.int64]]
-    links: Links
+    wiring: Wiring
     networks: NDArray[np.int64]
 
     def __getitem__(self, runs: slice) -> "Batch":
         picks = {name: picks[runs] for name, picks in self.picks.items()}
-        return Batch(self.pools, picks, self.links, self.networks[runs])
+        return Batch(self.pools, picks, self.wiring, self.networks[runs])
 
     def with_column(self, name: str, values: Floats) -> "Batch":
         """Return the batch with another input, which has an item for each run."""
         picks = {**self.picks, name: np.arange(len(values))}
-        return Batch({**self.pools, name: values}, picks, self.links, self.networks)
+        return Batch({**self.pools, name: values}, picks, self.wiring, self.networks)
 
 
 class Unsound(Exception):
@@ -60,7 +60,7 @@ class Unsound(Exception):
 def run_batch(
     kernel: Any, columns: Columns, batch: Batch, steps: Sequence[int], wanted: Sequence[str]
 ) -> dict[str, Floats]:
-    """Return the `wanted` columns by step and run, and under "steps_run" the step that each reached.
+    """Return the `wanted` columns by step and run, and as "steps_run" the step that each reached.
 
     `steps` must rise. After `Unsound`, the `columns` hold the values at fault.
     """
@@ -77,12 +77,14 @@ def run_batch(
     for name, pool in pools.items():
         if pool.shape[1:] != columns[name].shape:  # compiled code would read past its end
             raise ValueError(f"{name} has shape {pool.shape[1:]}, not {columns[name].shape}.")
-    results = {name: np.empty((len(steps), runs, *columns[name].shape)) for name in wanted}
+    results: dict[str, Any] = {
+        name: np.empty((len(steps), runs, *columns[name].shape)) for name in wanted
+    }
     reached = np.empty((len(steps), runs), np.int64)
     compilation = kernel.overloads[SIGNATURE.args]
     run, step = _run_groups(
         compilation.library.get_pointer_to_function(compilation.fndesc.llvm_func_name),
-        (columns.memory, columns.places, *batch.links, columns.agents),
+        (columns.memory, columns.places, *batch.wiring, columns.agents),
         layout.lanes,
         transfers(pools),
         np.stack([batch.picks[name] for name in pools]),
@@ -175,7 +177,7 @@ def _run_groups(
     measures: int,
     reached: Any,
 ) -> tuple[int, int]:
-    memory, places, start, source, weight, agents = frame
+    memory, places, start, source, weight, group_start, groups, members, agents = frame
     runs, first, held = len(networks), 0, np.full(len(inputs), -1)
     while first < runs:
         size = 1
@@ -184,16 +186,9 @@ def _run_groups(
         for number in range(len(inputs)):
             items = picks[number, first : first + size]
             held[number] = _fill_lanes(frame, inputs[number], items, lanes, held[number])
-        arguments = (
-            memory,
-            places,
-            start[networks[first] * agents :],
-            source,
-            weight,
-            agents,
-            0,
-            agents,
-        )
+        skip = networks[first] * agents
+        wiring = start[skip:], source, weight, group_start[skip:], groups, members
+        arguments = memory, places, *wiring, agents, 0, agents
         step, status = 0, RAN
         for stop in range(len(steps)):
             until, before = steps[stop] if status == RAN else step, status

@@ -19,6 +19,8 @@ Per = Literal["agent", "run", "table"]
 OVERSHOOT = 1e-9
 # The column that holds each run's random key, as the bits of a float.
 KEY = "_key"
+# The column in which a meeting stage keeps the order of turns.
+ORDER = "_order"
 # For each column, `Columns.places` holds where it starts, where its spare starts, and its size.
 NOW, SPARE, ENTRIES = range(3)
 
@@ -33,6 +35,17 @@ class Links(NamedTuple):
     start: NDArray[np.int64]
     source: NDArray[np.uint32]
     weight: Floats
+
+
+class Wiring(NamedTuple):
+    """All that a kernel knows of networks: `Links`, then `meetings.Candidates`."""
+
+    start: NDArray[np.int64]
+    source: NDArray[np.uint32]
+    weight: Floats
+    group_start: NDArray[np.int64]
+    groups: NDArray[np.int64]
+    members: NDArray[np.uint32]
 
 
 @dataclass(frozen=True)

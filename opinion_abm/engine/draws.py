@@ -7,7 +7,7 @@ before it, and a draw can serve as the key of a further stream.
 import hashlib
 import math
 import random
-from functools import wraps
+from functools import partial, wraps
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,7 @@ from numba.extending import intrinsic, models, overload_method, register_model
 from numpy.typing import NDArray
 
 from .cache import compiled
-from .lanes import each, number_type, spread
+from .lanes import FLOATS, PART, Lanes, each, number_type, spread
 
 GAMMA = 0x9E3779B97F4A7C15 - 2**64  # signed, as numba's integers are
 DRAWS_A_TURN = 2**32
@@ -32,6 +32,13 @@ def _mix(builder: Any, state: Any) -> Any:
     for shift, factor in (30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB):
         state = builder.mul(builder.xor(state, builder.lshr(state, word(shift))), word(factor))
     return builder.xor(state, builder.lshr(state, word(31)))
+
+
+def _uniform(builder: Any, state: Any, floats: Any) -> Any:
+    top = builder.lshr(_mix(builder, state), spread(builder, _WORD(11), state))
+    return builder.fmul(
+        builder.sitofp(top, floats), spread(builder, FLOATS.element(2.0**-53), state)
+    )
 
 
 def _on_words(builder: Any, emit: Any, key: Any) -> Any:
@@ -98,16 +105,29 @@ def stream(typing: Any, key: Any) -> Any:
 @intrinsic
 def _next_uniform(typing: Any, draws: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        def uniform(words: Any, floats: Any) -> Any:
-            top = builder.lshr(_mix(builder, words), spread(builder, _WORD(11), words))
-            scale = spread(builder, ir.DoubleType()(2.0**-53), words)
-            return builder.fmul(builder.sitofp(top, floats), scale)
-
         state = emit_skip(builder, builder.load(args[0]), _WORD(1))
         builder.store(state, args[0])
-        return _on_words(builder, uniform, state)
+        return _on_words(builder, partial(_uniform, builder), state)
 
     return number_type(draws.lanes)(draws), emit
+
+
+@intrinsic
+def _next_row(typing: Any, draws: Any, row: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        state = builder.load(args[0])
+        builder.store(emit_skip(builder, state, _WORD(row.width)), args[0])
+        states = spread(builder, builder.bitcast(state, _WORD), FLOATS(None))
+        jumps = [
+            [(at + lane + 1) * GAMMA % 2**64 for lane in range(PART)]
+            for at in range(0, row.width, PART)
+        ]
+        words = (builder.add(states, states.type(jump)) for jump in jumps)
+        return cgutils.pack_array(builder, [_uniform(builder, one, FLOATS) for one in words])
+
+    return (
+        (Lanes(row.width, is_row=True)(draws, row), emit) if getattr(row, "is_row", False) else None
+    )
 
 
 @compiled
@@ -143,9 +163,18 @@ class Draws(random.Random):
     key = 0
     drawn = 0
 
+    @property
+    def state(self) -> int:
+        """Where the stream stands, as the key of a stream that goes on from here."""
+        return (self.key + self.drawn * GAMMA + 2**63) % 2**64 - 2**63
+
     def random(self) -> float:
         self.drawn += 1
         return _uniform_at(self.key, self.drawn - 1)
+
+    def random_like(self, row: Any) -> Any:
+        """Return a row of uniform draws, as long as `row`."""
+        return np.array([self.random() for _ in row]).view(type(row))
 
     def uniform(self, a: float, b: float) -> float:
         return a + (b - a) * self.random()
@@ -180,7 +209,10 @@ def _share_with_compiled_code(name: str, method: Any) -> None:
     overload_method(Stream, name, strict=False, jit_options=options)(chooser)
 
 
-_share_with_compiled_code("random", lambda self: _next_uniform(self))
-for _name, _method in vars(Draws).items():
-    if callable(_method) and not _name.startswith("_") and _name != "random":
+_PRIMITIVES = {
+    "random": lambda self: _next_uniform(self),
+    "random_like": lambda self, row: _next_row(self, row),
+}
+for _name, _method in (vars(Draws) | _PRIMITIVES).items():
+    if callable(_method) and not _name.startswith("_"):
         _share_with_compiled_code(_name, _method)

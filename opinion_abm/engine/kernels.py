@@ -6,7 +6,9 @@ from numba import types
 
 from . import rows, sequences  # noqa: F401  (they teach numba rows and `self.ties`)
 from .cache import compiled, inlined
-from .turns import begin_turn, close_stage, end_turn, open_stage, put_result
+from .columns import NOW, ORDER
+from .meetings import NOBODY, partner, shuffle_turns
+from .turns import begin_turn, close_stage, end_turn, open_stage, put_result, someone
 from .views import View
 
 # Why a kernel returned.
@@ -19,6 +21,9 @@ SIGNATURE = types.UniTuple(types.intp, 2)(
     types.int64[::1],
     types.uint32[::1],
     types.float64[::1],
+    types.int64[::1],
+    types.int64[:, ::1],
+    types.uint32[::1],
     *[types.intp] * 7,
 )
 
@@ -43,12 +48,37 @@ def sweep(view: View, rule: Any, number: int, stages: int) -> Any:
     return inlined(stage, _nrt=False)
 
 
+def meetings(view: View, rule: Any, number: int, stages: int) -> Any:
+    """Return the stage in which each agent, in a random order, meets a partner."""
+    order_column = view.layout.numbers[ORDER]
+
+    def stage(frame: Any, step: int) -> bool:
+        memory, places, _, _, _, group_start, groups, members, agents, _, _ = frame
+        everyone = open_stage(view, frame, step, step * stages + number)
+        order = memory[places[order_column, NOW] :][:agents]
+        shuffle_turns(everyone.random, order)
+        for turn in range(agents):
+            index = int(order[turn])
+            agent = begin_turn(everyone, index)
+            draws = agent.random.random(), agent.random.random()
+            other = partner(group_start, groups, members, index, *draws)
+            if other != NOBODY:
+                rule(agent, someone(agent, other))
+        sound = True
+        for index in range(agents):
+            sound &= end_turn(begin_turn(everyone, index))
+        return sound
+
+    return inlined(stage, _nrt=False)
+
+
 def poll(view: View, question: Any) -> Any:
     """Return a function that says whether every agent answers yes."""
 
     def all_agree(frame: Any, step: int) -> bool:
         everyone = open_stage(view, frame, step, 0)
-        for index in range(frame[-2], frame[-1]):  # noqa: SIM110  (numba has no generator expressions)
+        # numba has no generator expressions.
+        for index in range(frame[-2], frame[-1]):  # noqa: SIM110
             if not question(begin_turn(everyone, index)):
                 return False
         return True
@@ -83,6 +113,9 @@ def kernel(take_step: Any, is_finished: Any, measure: Any, identity: str) -> Any
         start: Any,
         source: Any,
         weight: Any,
+        group_start: Any,
+        groups: Any,
+        members: Any,
         agents: int,
         first: int,
         end: int,
@@ -91,7 +124,19 @@ def kernel(take_step: Any, is_finished: Any, measure: Any, identity: str) -> Any
         stages: int,
         measures: int,
     ) -> tuple[int, int]:
-        frame = memory, places, start, source, weight, agents, first, end
+        frame = (
+            memory,
+            places,
+            start,
+            source,
+            weight,
+            group_start,
+            groups,
+            members,
+            agents,
+            first,
+            end,
+        )
         status = RAN
         while step < until and status == RAN:
             step += 1

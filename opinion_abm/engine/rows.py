@@ -70,6 +70,7 @@ def _of_flags(row: Any) -> Any:
     return types.boolean(row) if _is_row(row) and isinstance(row, Mask) else None
 
 
+_function: Any
 for _function in sum, np.sum:
     define(_function, _of_numbers, partial(_fold, ir.IRBuilder.fadd, 0.0), (Lanes,))
 for _function in max, np.max:
@@ -126,9 +127,11 @@ for _name in "sum", "max", "min", "mean", "argmax", "all", "any":
 class Row(np.ndarray):
     """A row in the Python tier. As in compiled code, `row += 1` makes a new one."""
 
-    __iadd__, __isub__ = np.ndarray.__add__, np.ndarray.__sub__
-    __imul__, __itruediv__ = np.ndarray.__mul__, np.ndarray.__truediv__
-    __ipow__ = np.ndarray.__pow__
+    __iadd__: Any = np.ndarray.__add__
+    __isub__: Any = np.ndarray.__sub__
+    __imul__: Any = np.ndarray.__mul__
+    __itruediv__: Any = np.ndarray.__truediv__
+    __ipow__: Any = np.ndarray.__pow__
 
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
         return array.item() if array.ndim == 0 else array.view(Row)

@@ -15,8 +15,9 @@ from .reading import Obstacle, Reader, Routine
 from .rows import LONGEST_ROW
 from .views import BUILT_IN, Access, View
 
-# The stage that returns the new opinion, and the method that says whether the run may end.
-UPDATE, FINISHED = "update", "finished"
+# The stage that returns the new opinion, the stage that takes a partner and writes in place, and
+# the method that says whether the run may end.
+UPDATE, MEET, FINISHED = "update", "meet", "finished"
 
 
 class Rule:
@@ -101,11 +102,14 @@ class Rule:
         def stage(name: str) -> Any:
             number = self.stages.index(name) if name in self.stages else 0
             view = View(layout, self._access(name, layout))
-            return kernels.sweep(view, function(name), number, len(self.stages))
+            loop = kernels.meetings if name == MEET else kernels.sweep
+            return loop(view, function(name), number, len(self.stages))
 
         if max(column.length for column in layout.columns) > LONGEST_ROW:
             reason = f"rows of over {LONGEST_ROW} entries are left to NumPy; use a coarser grid."
             raise Refused(self._routines[self.stages[0]].obstacle(reason))
+        if MEET in self.stages and layout.lanes > 1:
+            raise Refused(self._routines[MEET].obstacle("each trial has its own meetings."))
         is_finished = kernels.constantly(False)
         if self.has(FINISHED):
             if layout.lanes > 1:
@@ -120,10 +124,13 @@ class Rule:
     def _access(self, name: str, layout: Layout) -> Access:
         if name in layout.measures:
             return Access(result=name)
-        state = {column.name for column in layout.columns if column.is_state} - {"opinion"}
+        state = {column.name for column in layout.columns if column.is_state}
+        state -= set() if name == MEET else {"opinion"}
         assigned = tuple(sorted(state & self._assigned(name)))
         later = set().union(*map(self._assigned, self.stages[self.stages.index(name) + 1 :]))
         checked = tuple(one for one in assigned if one not in later and layout.column(one).limits)
+        if name == MEET:
+            return Access(assigned, checked=checked, in_company=True)
         result = "opinion" if name == UPDATE else None
         # A stage that never meets a neighbour may as well write in place.
         buffered = (*assigned, *filter(None, [result])) if "ties" in self._reads[name] else ()

@@ -56,7 +56,7 @@ def syntax_tree(function: FunctionType) -> ast.FunctionDef | None:
         return None
     for node in ast.walk(module):
         if isinstance(node, ast.FunctionDef):
-            first_line = min(part.lineno for part in [node, *node.decorator_list])
+            first_line = min([node.lineno, *(part.lineno for part in node.decorator_list)])
             if (node.name, first_line) == place:
                 return copy.deepcopy(node)
     return None

@@ -10,11 +10,11 @@ import numpy as np
 
 from ..errors import whole_number
 from .batches import Batch, Unsound
-from .columns import Columns, Floats, Links
+from .columns import ORDER, Columns, Floats, Layout, Wiring
 from .kernels import ALL_STAGES, RAN, UNSOUND
 
 # With fewer agents, a stage is over before threads have woken.
-FEWEST_AGENTS = 30_000
+_FEWEST_AGENTS = 30_000
 _SHARES_A_WORKER = 2
 
 
@@ -25,20 +25,25 @@ def worker_count(workers: int | None) -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def can_share(layout: Layout, agents: int) -> bool:
+    """Say whether cores can usefully share one run. Meetings happen one after another."""
+    return agents >= _FEWEST_AGENTS and ORDER not in layout.numbers
+
+
 class Team:
     """Advances the run in `columns`, with exactly the result that one core gives."""
 
     def __init__(self, kernel: Any, stages: int, columns: Columns, workers: int) -> None:
         self.kernel, self.stages, self.columns, self.workers = kernel, stages, columns, workers
 
-    def advance(self, links: Links, step: int, until: int, measures: int = 0) -> tuple[int, int]:
+    def advance(self, wiring: Wiring, step: int, until: int, measures: int = 0) -> tuple[int, int]:
         """Do what the kernel does: return the step reached, and why."""
         memory, places, agents = self.columns.memory, self.columns.places, self.columns.agents
 
         def call(places: Any, share: tuple[int, int], *work: int) -> tuple[int, int]:
-            return self.kernel(memory, places, *links, agents, *share, *work)
+            return self.kernel(memory, places, *wiring, agents, *share, *work)
 
-        if agents < FEWEST_AGENTS:
+        if not can_share(self.columns.layout, agents):
             return call(places, (0, agents), step, until, ALL_STAGES, measures)
         ends = np.linspace(0, agents, _SHARES_A_WORKER * self.workers + 1).astype(int).tolist()
         with ThreadPoolExecutor(self.workers) as threads:
@@ -71,11 +76,14 @@ class Team:
         for run, network in enumerate(batch.networks):
             for name, pool in batch.pools.items():
                 columns[name] = pool[batch.picks[name][run]]
-            links = batch.links._replace(start=batch.links.start[network * columns.agents :])
+            skip, wiring = network * columns.agents, batch.wiring
+            wiring = wiring._replace(
+                start=wiring.start[skip:], group_start=wiring.group_start[skip:]
+            )
             step, status = 0, RAN
             for stop, until in enumerate(steps):
                 if status == RAN:
-                    step, status = self.advance(links, step, until, measures)
+                    step, status = self.advance(wiring, step, until, measures)
                 if status == UNSOUND:
                     raise Unsound(run, step)
                 results["steps_run"][stop, run] = step

@@ -13,8 +13,9 @@ from .draws import DRAWS_A_TURN, emit_skip, emit_subkey
 from .lanes import FLOATS, each, every, padded_with, spread
 from .views import Cursor
 
-# Turns are numbered from 0; the number before them gives the draws that all agents share.
-SHARED_TURN = -1
+# Turns are numbered from 0; two numbers before them give the draws that all agents share,
+# and those that order a meeting stage.
+SHARED_TURN, ORDER_TURN = -1, -2
 
 
 def _data(context: Any, builder: Any, kind: Any, array: Any) -> Any:
@@ -33,13 +34,16 @@ def _stream_of(cursor: Cursor, turn: Any) -> Any:
 
 @intrinsic
 def open_stage(typing: Any, view: Any, frame: Any, step: Any, serial: Any) -> Any:
-    """Return a view of nobody yet. `serial` counts the stages of all steps so far."""
+    """Return a view of nobody yet, whose draws order the turns.
+
+    `serial` counts the stages of all steps so far.
+    """
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         kind = signature.return_type
         *arrays, agents, _, _ = cgutils.unpack_tuple(builder, args[1])
         memory, places, start, source, weight = (
-            _data(context, builder, *array) for array in zip(frame.types, arrays, strict=False)
+            _data(context, builder, *array) for array in zip(frame.types[:5], arrays, strict=False)
         )
         cursor = Cursor(context, builder, kind, None)
         made = cursor.fields
@@ -53,6 +57,7 @@ def open_stage(typing: Any, view: Any, frame: Any, step: Any, serial: Any) -> An
             setattr(made, f"spare{number}", builder.gep(memory, [spare]))
             setattr(made, f"entries{number}", entries)
         made.step_key = emit_subkey(builder, cursor.load(KEY), args[3])
+        made.random = _stream_of(cursor, cgutils.intp_t(ORDER_TURN))
         return made._getvalue()
 
     return view.instance_type(view, frame, types.intp, types.intp), emit
@@ -90,6 +95,16 @@ def begin_turn(typing: Any, stage: Any, index: Any) -> Any:
         return cursor.fields._getvalue()
 
     return stage(stage, types.intp), emit
+
+
+@intrinsic
+def someone(typing: Any, agent: Any, index: Any) -> Any:
+    """Return the view of another agent, in the same turn."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return Cursor(context, builder, agent, args[0]).moved_to(args[1])
+
+    return agent(agent, types.intp), emit
 
 
 def _within_limits(cursor: Cursor, name: str, value: Any) -> Any:

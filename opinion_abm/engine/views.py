@@ -35,6 +35,8 @@ class Access:
         The columns whose new values neighbours must not see until the stage ends.
     checked
         The assigned columns that no later stage of the step assigns to, and that have limits.
+    in_company
+        Whether the rule may also assign to other agents, as in a meeting.
     result
         The column that gets what the rule returns.
     """
@@ -43,6 +45,7 @@ class Access:
     buffered: tuple[str, ...] = ()
     checked: tuple[str, ...] = ()
     result: str | None = None
+    in_company: bool = False
 
 
 class View(types.Type):
@@ -210,7 +213,9 @@ def _get_step(context: Any, builder: Any, kind: ModelOf, value: Any, name: str) 
 def misplaced_assignment(name: str, own: bool) -> str:
     """Return the message for an assignment that a rule may not make, in any tier."""
     if not own:
-        return f"A rule assigned to a neighbour's {name}; an agent may change only itself."
+        return (
+            f"A rule assigned to a neighbour's {name}; outside meet, an agent changes only itself."
+        )
     if name == "opinion":
         return "A rule assigned to self.opinion; return the new opinion from update instead."
     return f"A rule assigned to {name}, which is fixed; declare it as a State if it should change."
@@ -220,8 +225,9 @@ def misplaced_assignment(name: str, own: bool) -> str:
 def _set(context: Any, builder: Any, signature: Any, args: Any, name: str) -> None:
     kind, given = signature.args
     cursor = Cursor(context, builder, kind, args[0])
-    someone_else = builder.not_(cursor.has_turn())
-    _raise_if(context, builder, someone_else, RuleError, misplaced_assignment(name, own=False))
+    if not kind.access.in_company:
+        someone_else = builder.not_(cursor.has_turn())
+        _raise_if(context, builder, someone_else, RuleError, misplaced_assignment(name, own=False))
     if name in kind.access.assigned:
         cursor.store(name, context.cast(builder, args[1], given, kind.entry_type(name)))
     else:

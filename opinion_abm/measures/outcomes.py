@@ -1,7 +1,7 @@
 """The five qualitative outcomes of Devia and Giordano (2023)."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 from fractions import Fraction
@@ -130,7 +130,7 @@ def _codes(opinions: Any, edges: Any, counts: Any, sizes: Any) -> NDArray[np.int
 
 
 def classify(
-    opinions: ArrayLike | Mapping[Any, float],
+    opinions: Any,
     *,
     between: tuple[float, float],
     classifier: Classifier | None = None,

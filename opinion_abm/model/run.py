@@ -36,7 +36,7 @@ class Run:
         self.setup, self.trial, self._choice = setup, trial, (engine, False, subclass)
         trials = range(trial, trial + 1)
         self.ties = setup.networks(trials)[0]
-        self.links = setup.hearing.links(self.ties)
+        self.wiring = setup.wiring(self.ties)
         values = setup.completed(setup.values(trials))
         self.tier = pick_tier(setup, *self._choice)
         self.columns = setup.columns(self.tier.lanes)
@@ -47,7 +47,7 @@ class Run:
         self.turns = Turns(self)
         self.agents_are_ahead, self._workers = False, worker_count(None)
         # The derived columns that are up to date.
-        self._known: set[str] = set()
+        self._known: set[str] = values.keys() & {"influence"}
 
     def __getstate__(self) -> dict[str, Any]:
         setup = copy.copy(self.setup)
@@ -112,8 +112,8 @@ class Run:
         self.columns.lanes_of(name)[index] = value
         self._known &= {"influence"}
         for agent in self.agents[index : index + 1]:
-            if name in vars(agent):
-                vars(agent)[name] = value
+            if name in agent.__dict__:
+                agent.__dict__[name] = value
 
     def _catch_up(self) -> None:
         if self.agents_are_ahead:
@@ -126,7 +126,7 @@ class Run:
         for name in (*self.setup.agent_type._columns, "first_opinion") if self.agents else ():
             if self.tier.kernel:
                 for agent in self.agents:
-                    vars(agent).pop(name, None)
+                    agent.__dict__.pop(name, None)
                 continue
             column = self.columns.layout.column(name)
             if column.per != "agent":
@@ -138,7 +138,7 @@ class Run:
                     else self.columns[name].tolist()
                 )
             for agent, value in zip(self.agents, values, strict=True):
-                vars(agent)[name] = value
+                agent.__dict__[name] = value
 
     def step(self) -> bool:
         """Take the step that `model.steps` numbers, and say whether the run goes on."""
@@ -165,7 +165,7 @@ class Run:
         columns, step = self.columns, self.model.steps
         bits = columns.layout.measure_bits(measures) if measures else 0
         team = Team(kernel, len(self.tier.rule.stages), columns, self._workers)
-        return team.advance(self.links, step - steps, step, bits)[1]
+        return team.advance(self.wiring, step - steps, step, bits)[1]
 
     def _in_python(self) -> int:
         agents: list[Any] = self.agents

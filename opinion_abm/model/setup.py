@@ -1,18 +1,23 @@
 """The arguments of a model or a study, interpreted and checked."""
 
 import secrets
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..agents.base import DERIVED, OpinionAgent, grids_of, hearing_of
-from ..engine.columns import KEY, OVERSHOOT, Column, Columns, Floats, Layout
+from ..agents.base import DERIVED, OpinionAgent, grids_of, hearing_of, rule_of
+from ..engine.columns import KEY, ORDER, OVERSHOOT, Column, Columns, Floats, Layout, Wiring
 from ..engine.draws import key_of, subkeys
+from ..engine.meetings import NO_CANDIDATES
+from ..engine.rules import MEET
 from ..errors import InputError, unknown, whole_number
 from ..networks.families import Picks, as_family
+from ..networks.influence import influence
 from ..networks.ties import Ties
+from ..sampling.rows import as_grid
 from ..sampling.sources import Given, Source, as_joint_source, as_share_source, describe
 
 _MISPLACED = {
@@ -62,15 +67,40 @@ class Setup:
         self.described: dict[str, str] = {}
         self.grids: dict[str, Floats] = {}
         self.schedules: dict[str, int] = {}
+        spelt_out = list(self._spelt_out(inputs))
         for name in grids_of(agent_type):
-            grid = self.source(name, inputs.get(name, agent_type._columns[name].initial))
-            self.grids[name] = grid.draw(seed, range(1))[name][0, 0]
-        for keyword, given in inputs.items():
+            grid = dict(spelt_out).get(name, agent_type._columns[name].initial)
+            self.grids[name] = as_grid(grid, agent_type._columns[name]).labels
+        for keyword, given in spelt_out:
             self._add(keyword, given)
         for name in self.described.keys() & elsewhere:
             raise InputError(f"{name} is drawn or swept here, so the study must not set it too.")
         self.given = {*self.described, *elsewhere}
         self._add_defaults()
+        self._partner_settings = self._checked_partners()
+        self._wiring: Wiring | None = None
+
+    def _spelt_out(self, inputs: Any) -> Iterator[tuple[str, Any]]:
+        """Yield each input, with tables and the type's shorthands taken apart."""
+        for keyword in inputs:
+            given = inputs[keyword]
+            if keyword == "population" and isinstance(given, pd.DataFrame | Mapping):
+                yield from self._spelt_out(given)
+            elif keyword in self.agent_type.shorthands:
+                yield from self.agent_type.shorthands[keyword](given, self.example).items()
+            else:
+                yield keyword, given
+
+    def _checked_partners(self) -> dict[str, float]:
+        partners, settings = self.agent_type.partners, {}
+        if self.example.links:
+            partners.check(len(self.nodes))
+        for name in partners.settings:
+            fixed = [one for one in self.sources if name in one.names and isinstance(one, Given)]
+            if not fixed or fixed[0].values.size != 1:
+                raise InputError(f"{name} decides who meets whom, so it must be one number.")
+            settings[name] = fixed[0].values.item()
+        return settings
 
     def source(self, name: str, given: Any) -> Source:
         """Interpret what was given for one input."""
@@ -80,10 +110,6 @@ class Setup:
 
     def _add(self, keyword: str, given: Any) -> None:
         declared, shares = self.agent_type.declared, self.agent_type.shares
-        if keyword == "population" and isinstance(given, pd.DataFrame | Mapping):
-            for name in given:
-                self._add(name, given[name])
-            return
         if keyword == "population" and callable(given):
             numbers = {n: one for n, one in declared.items() if one.per == "agent" and not one.over}
             source = as_joint_source(given, numbers, self.example, keyword)
@@ -98,9 +124,10 @@ class Setup:
             if declared[keyword].per == "table" and isinstance(source, Given):
                 self.schedules[keyword] = len(source.values)
         else:
+            known = [*declared, *self.agent_type.shorthands]
             raise InputError(
                 _MISPLACED.get(keyword)
-                or unknown(f"input of {self.agent_type.__name__}", keyword, declared)
+                or unknown(f"input of {self.agent_type.__name__}", keyword, known)
             )
         for name in self.described.keys() & source.names:
             raise InputError(f"{name} is given twice; give it once.")
@@ -148,8 +175,12 @@ class Setup:
             )
 
     def layout(self, lanes: int) -> Layout:
-        declared = *self.agent_type._columns.values(), *self.agent_type.measures.values()
-        columns = *(one.column(self.grids) for one in declared), *map(Column, DERIVED)
+        declared: list[Any] = [
+            *self.agent_type._columns.values(),
+            *self.agent_type.measures.values(),
+        ]
+        derived = (*DERIVED, ORDER) if MEET in self.agent_type.stages else DERIVED
+        columns = *(one.column(self.grids) for one in declared), *map(Column, derived)
         return Layout((*columns, Column(KEY, "run")), lanes, self.hearing.crowd(self.example))
 
     def columns(self, lanes: int) -> Columns:
@@ -162,9 +193,33 @@ class Setup:
             self._check_signs(ties)
         return ties, picks
 
+    def wiring(self, ties: Ties) -> Wiring:
+        """Return what a kernel needs of networks that `networks` gave."""
+        if self._wiring:
+            return self._wiring
+        candidates = NO_CANDIDATES
+        if MEET in self.agent_type.stages:
+            candidates = self.agent_type.partners.candidates(ties, self._partner_settings)
+        wiring = Wiring(*self.hearing.links(ties), *candidates)
+        self._wiring = None if self.family.varies else wiring
+        return wiring
+
+    def influence(self, trials: range) -> Floats:
+        """Return the agents' influence by trial, or in one row if the network does not vary."""
+        if not self.family.varies:
+            return self._fixed_influence
+        ties, picks = self.networks(trials)
+        return influence(ties)[picks]
+
+    @cached_property
+    def _fixed_influence(self) -> Floats:
+        return influence(self.example)
+
     def values(self, trials: range) -> dict[str, Floats]:
         """Return each input by trial and agent. One that does not vary has a single row."""
         drawn = [source.draw(self.seed, trials) for source in self.sources]
+        if "influence" in rule_of(self.agent_type).reads():
+            drawn.append({"influence": self.influence(trials)})
         return {name: values for some in drawn for name, values in some.items()}
 
     def keys(self, trials: range) -> Floats:

@@ -75,6 +75,5 @@ def kernel_or_obstacle(setup: Setup, rule: Rule, lanes: int, subclass: Any = Non
 
 def _at(member: Any, owner: type, reason: str) -> Obstacle:
     code = getattr(getattr(member, "fget", member), "__code__", None)
-    return Obstacle(
-        *(code.co_filename, code.co_firstlineno) if code else (owner.__module__, 1), reason
-    )
+    file, line = (code.co_filename, code.co_firstlineno) if code else (owner.__module__, 1)
+    return Obstacle(file, line, reason)

@@ -11,9 +11,10 @@ import numpy as np
 from ..agents.base import DERIVED, OpinionAgent
 from ..engine.columns import KEY
 from ..engine.draws import DRAWS_A_TURN, Draws, subkeys
+from ..engine.meetings import NOBODY, partner, turn_order
 from ..engine.rows import Row
-from ..engine.rules import UPDATE
-from ..engine.turns import SHARED_TURN
+from ..engine.rules import MEET, UPDATE
+from ..engine.turns import ORDER_TURN, SHARED_TURN
 from ..engine.views import misplaced_assignment
 from ..errors import InputError, RuleError
 
@@ -26,16 +27,20 @@ class Turns:
 
     def __init__(self, run: "Run") -> None:
         self.run, self.agent_type = run, run.setup.agent_type
-        self._stage = 0
+        self._stage, self._in_company = 0, False
         self._current: Any = None
         self._draws: dict[bool, Draws] = {}
         self._replaced: dict[str, Any] = {}
         self._unpublished: dict[int, dict[str, Any]] = {}
 
-    def take_step(self, agents: list[OpinionAgent]) -> None:
+    def take_step(self, everyone: list[OpinionAgent]) -> None:
         own = self.agent_type.step, self.agent_type.advance
         try:
-            for self._stage in range(len(self.agent_type.stages)):
+            for number, stage in enumerate(self.agent_type.stages):
+                self._stage, agents = number, everyone
+                if stage == MEET:
+                    order = turn_order(self._stream(ORDER_TURN).state, len(everyone))
+                    agents = [everyone[int(index)] for index in order]
                 if own == (OpinionAgent.step, OpinionAgent.advance):
                     self.take(agents)
                     self.publish(agents)
@@ -51,6 +56,8 @@ class Turns:
     def take(self, agents: Sequence[OpinionAgent]) -> None:
         stage = self.agent_type.stages[self._stage]
         rule, gives_opinion = getattr(self.agent_type, stage), stage == UPDATE
+        self._in_company = stage == MEET
+        rule = self._meet if self._in_company else rule
         try:
             for agent in agents:
                 self._current = agent
@@ -71,11 +78,16 @@ class Turns:
             self._draws.clear()
             self._replaced.clear()
 
+    def _meet(self, agent: Any) -> None:
+        draws = agent.random.random(), agent.random.random()
+        other = partner(*self.run.wiring[3:], agent._index, *draws)
+        if other != NOBODY:
+            agent.meet(self.run.agents[other])
+
     def _as_number(self, result: Any) -> float:
-        if not isinstance(result, Real | np.bool_ | np.ndarray) or np.ndim(result):
-            raise RuleError(
-                f"{self.agent_type.__name__}.update returned {result!r:.60}; it must return a number."
-            )
+        if not isinstance(result, Real | np.bool_ | np.ndarray) or getattr(result, "ndim", 0):
+            title = self.agent_type.__name__
+            raise RuleError(f"{title}.update returned {result!r:.60}; it must return a number.")
         return float(result)
 
     def publish(self, agents: Sequence[OpinionAgent]) -> None:
@@ -90,8 +102,8 @@ class Turns:
         self.run.agents_are_ahead = in_python
 
     def _set(self, agent: OpinionAgent, name: str, value: Any) -> None:
-        if name in vars(agent):
-            vars(agent)[name] = value
+        if name in agent.__dict__:
+            agent.__dict__[name] = value
         else:
             self.run.put(name, agent._index, value)
 
@@ -99,17 +111,17 @@ class Turns:
         """Check an assignment to an agent's attribute, and make it if that is a column."""
         run, is_column = self.run, name in self.agent_type._columns or name in DERIVED
         if self._current is not None:
-            is_state = name in run.state and name != "opinion"
-            if agent is not self._current or (is_column and not is_state):
-                raise RuleError(misplaced_assignment(name, own=agent is self._current))
+            is_state = name in run.state and (name != "opinion" or self._in_company)
+            is_own = agent is self._current or self._in_company
+            if not is_own or (is_column and not is_state):
+                raise RuleError(misplaced_assignment(name, is_own))
             if is_state:
-                before = self._replaced.setdefault(name, getattr(agent, name))
+                before = getattr(agent, name)
+                if not self._in_company:
+                    self._replaced.setdefault(name, before)
                 is_row = isinstance(before, np.ndarray)
-                self._set(
-                    agent,
-                    name,
-                    Row.of(np.broadcast_to(value, before.shape)) if is_row else float(value),
-                )
+                value = Row.of(np.broadcast_to(value, before.shape)) if is_row else float(value)
+                self._set(agent, name, value)
         elif is_column:
             starts_there = name == "opinion" and run.model.steps == 0
             for column in [name, "first_opinion"] if starts_there else [name]:
@@ -136,7 +148,7 @@ class Turns:
         agents = self.run.agents
         if not agents:
             raise RuleError("An agent's ties exist once all agents do, so not yet in __init__.")
-        start, source, weight = (array.tolist() for array in self.run.links)
+        start, source, weight = (array.tolist() for array in self.run.wiring[:3])
         if self.run.ties.links is None:
             return tuple((agent, weight[0]) for agent in agents)
         ties = tuple(zip([agents[number] for number in source], weight, strict=True))
@@ -154,8 +166,12 @@ class Turns:
         if self._current is None:
             return None
         if shared not in self._draws:
-            serial = self.run.model.steps * len(self.agent_type.stages) + self._stage
-            self._draws[shared] = draws = Draws(0)
-            draws.key = int(subkeys(self.run.columns[KEY].view(np.int64)[0], serial, 1)[0])
-            draws.drawn = (SHARED_TURN if shared else self._current._index) * DRAWS_A_TURN
+            self._draws[shared] = self._stream(SHARED_TURN if shared else self._current._index)
         return self._draws[shared]
+
+    def _stream(self, turn: int) -> Draws:
+        serial = self.run.model.steps * len(self.agent_type.stages) + self._stage
+        draws = Draws(0)
+        draws.key = int(subkeys(self.run.columns[KEY].view(np.int64)[0], serial, 1)[0])
+        draws.drawn = turn * DRAWS_A_TURN
+        return draws

@@ -31,8 +31,8 @@ def _page_rank(start: Any, source: Any, weight: Any, agents: int) -> Floats:
         change = 1.0
         while change > 1e-14:  # it shrinks by DAMPING each round
             passed = np.zeros(agents)
-            for listener in np.flatnonzero(heard):
-                share = DAMPING * rank[listener] / heard[listener]
+            for listener in range(agents):
+                share = DAMPING * rank[listener] / heard[listener] if heard[listener] else 0.0
                 for tie in range(rows[listener], rows[listener + 1]):
                     passed[source[tie]] += share * abs(weight[tie]) * (source[tie] != listener)
             passed += (1 - passed.sum()) / agents

@@ -1,5 +1,6 @@
 """Inputs that are not a number for each agent: grids, rows over a grid, and schedules."""
 
+import math
 from collections.abc import Mapping
 from numbers import Real
 from typing import Any
@@ -8,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from ..engine.columns import Floats
-from ..engine.draws import numpy_generator
+from ..engine.draws import key_of, numpy_generator, subkeys
 from ..errors import InputError, whole_number
 from .ranges import Range
-from .sources import Drawn, Given, Source, by_label, by_number
+from .sources import Drawn, Given, Source, Uniform, by_label, by_number
+from .variates import uniforms
 
 
 def _numbers(given: Any, allowed: Range, what: str) -> Floats:
@@ -34,16 +36,21 @@ def _in_range(values: Floats, allowed: Range, nodes: pd.Index | None = None) -> 
     return values.clip(allowed.low, allowed.high, out=values)
 
 
-def as_grid(given: Any, allowed: Range) -> Source:
-    """Interpret a number of even points over the range, or the points themselves."""
-    if isinstance(given, Real):
-        gaps = whole_number(allowed.name, given, 2) - 1
-        low, high = allowed.spanned("a number of points")
+def as_grid(given: Any, allowed: Range) -> Given:
+    """Interpret a number of even points over the range, the points themselves, or their names."""
+    if isinstance(given, list | tuple) and given and all(isinstance(one, str) for one in given):
+        if len(set(given)) < len(given):
+            raise InputError(f"{allowed.name} has a name twice; each must differ.")
+        return Given((allowed.name,), np.arange(len(given), dtype=float)[None], np.array(given))
+    if isinstance(given, Real) and allowed.span:
+        gaps, (low, high) = whole_number(allowed.name, given, 2) - 1, allowed.span
         given = low + (high - low) * np.arange(gaps + 1) / gaps
+    elif isinstance(given, Real):
+        given = np.arange(whole_number(allowed.name, given, 1))
     points = _numbers(given, allowed, "a number of points, or a list of them")
     if points.ndim != 1 or not (np.diff(_in_range(points, allowed)) > 0).all():
         raise InputError(f"The points of {allowed.name} must be one list, rising.")
-    return Given((allowed.name,), points[None])
+    return Given((allowed.name,), points[None], points)
 
 
 def as_schedule(given: Any, allowed: Range) -> Source:
@@ -81,6 +88,15 @@ def as_rows(given: Any, allowed: Range, grid: Floats, nodes: pd.Index) -> Source
         generators = (numpy_generator(seed, name, trial) for trial in trials)
         return [np.array([checked(given(rng, len(nodes))) for rng in generators])]
 
+    def uniform(seed: int, trials: range) -> list[Floats]:
+        keys = subkeys(key_of(seed, name), trials.start, len(trials))
+        values = uniforms(keys, math.prod(shape), float(given.low), float(given.high))
+        return [values.reshape(-1, *shape)]
+
+    if isinstance(given, Uniform):
+        return Drawn((name,), uniform)
+    if isinstance(given, Real):
+        return Given((name,), checked([given] * len(grid)))
     if callable(given):
         return Drawn((name,), sample)
     if isinstance(given, pd.DataFrame):

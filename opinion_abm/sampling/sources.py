@@ -51,10 +51,11 @@ class Uniform:
 
 @dataclass
 class Given:
-    """Values that are known to be sound, in the order of the nodes."""
+    """Values that are known to be sound, in the order of the nodes. A grid's have `labels`."""
 
     names: tuple[str, ...]
     values: Floats
+    labels: Any = None
     varies = False
 
     def draw(self, seed: int, trials: range) -> dict[str, Floats]:
@@ -213,7 +214,7 @@ def as_share_source(given: Any, shares: Sequence[Range], ties: Ties) -> Source:
     names = tuple(one.name for one in shares)
     if isinstance(given, ShareSet):
         return _one_set(given, shares, ties.nodes)
-    if np.shape(getattr(given, "alpha", None)) != (len(names),):
+    if np.shape(getattr(given, "alpha", [])) != (len(names),):
         raise InputError(
             f"shares is {describe(given)}; give a ShareSet, or stats.dirichlet with a number for "
             f"each of {', '.join(names)}."

@@ -44,7 +44,7 @@ class Design:
 
     def sweep(self, axes: Mapping[str, Any]) -> "Design":
         known = ["network", "steps", "population", *self.agent_type.declared]
-        known += ["shares"] * bool(self.agent_type.shares)
+        known += ["shares"] * bool(self.agent_type.shares) + list(self.agent_type.shorthands)
         for name in axes:
             if name not in known and input_and_node(name)[0] not in self.agent_type.declared:
                 raise unknown("thing to sweep", name, known)
@@ -81,6 +81,7 @@ class Design:
         inner = [
             name for name, one in declared.items() if one and not isinstance(one, Grid | Schedule)
         ]
+        inner = [name for name in inner if name not in self.agent_type.partners.settings]
         return sorted(inner, key=lambda name: "[" in name)
 
     @property

@@ -42,7 +42,8 @@ class Ensemble:
         sizes = ", ".join(
             f"{dim}: {self.dataset.sizes[dim]:,}" for dim in [*self._swept, "trial", "node"]
         )
-        return f"<Ensemble of {self.dataset.attrs['agent_type']} ({sizes}): {', '.join(self._recorded)}>"
+        title, recorded = self.dataset.attrs["agent_type"], ", ".join(self._recorded)
+        return f"<Ensemble of {title} ({sizes}): {recorded}>"
 
     @cached_property
     def agents(self) -> pd.DataFrame:
@@ -131,8 +132,9 @@ def record_trials(
     size = each * trials * sum(one.cells * len(one.horizons) for one in experiments)
     if size > MOST_VALUES:
         raise InputError(
-            f"This ensemble would hold {size:,} values and need {16 * size / 1e9:,.0f} GB; the limit "
-            f"is {MOST_VALUES:,}. Name less in record=, or use likelihood, which keeps only counts."
+            f"This ensemble would hold {size:,} values and need {16 * size / 1e9:,.0f} GB; "
+            f"the limit is {MOST_VALUES:,}. Name less in record=, or use likelihood, which keeps "
+            "only counts."
         )
     blocks: list[list[Values]] = [[] for _ in experiments]
     work, tiers = partial(_record_block, names), set()

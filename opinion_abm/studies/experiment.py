@@ -12,12 +12,12 @@ from ..agents.base import is_boolean
 from ..agents.traits import State
 from ..engine.batches import LANES, Batch, Unsound, run_batch
 from ..engine.columns import KEY, Floats
-from ..engine.teams import FEWEST_AGENTS, Team
+from ..engine.rules import MEET
+from ..engine.teams import Team, can_share
 from ..model.faults import fault_error, first_fault
 from ..model.opinion_model import OpinionModel
 from ..model.setup import Setup
 from ..model.tiers import Engine, Tier, pick_tier
-from ..networks.influence import influence
 from ..sampling.sources import Given
 from .questions import PREVIOUS
 
@@ -26,6 +26,7 @@ _VALUES_A_CALL = 2**18
 # How many ties a block visits at most, unless one trial needs more: some tens of milliseconds.
 _TIES_A_BLOCK = 2**29
 _FEWEST_TIES_A_BLOCK = 2**24
+_PARTNERS_A_BLOCK = 2**22
 _PYTHON_SLOWNESS = 100
 # A full set of lanes takes about as long as this many single runs, and this much more memory.
 _RUNS_WORTH_LANES = 4
@@ -80,7 +81,7 @@ class Experiment:
     @property
     def shares_each_run(self) -> bool:
         """Whether the workers share the agents of one run at a time, and so its memory."""
-        is_large = len(self.setup.nodes) >= FEWEST_AGENTS
+        is_large = can_share(self.setup.layout(1), len(self.setup.nodes))
         return is_large and self.engine != "python" and self.tier(1).lanes == 1
 
     def tier(self, trials: int) -> Tier:
@@ -94,7 +95,8 @@ class Experiment:
     def cost(self) -> int:
         """Roughly how long a trial takes, in compiled visits of a tie."""
         agents, links = len(self.setup.nodes), self.setup.example.links
-        visits = (len(links.source) if links else agents**2) + 4 * agents
+        heard = len(links.source) if links else agents**2
+        visits = 20 * agents if self.setup.agent_type.stages == (MEET,) else heard + 4 * agents
         if self.engine == "python":
             return self.cells * (max(self.horizons) + 10) * (visits + 1000) * _PYTHON_SLOWNESS
         return self.cells * (max(self.horizons) + 1) * visits
@@ -102,6 +104,8 @@ class Experiment:
     def block_size(self, trials: int, workers: int) -> int:
         """Return how many trials to run at a time. Results do not depend on it."""
         fits = _VALUES_A_CALL // (len(self.setup.nodes) * self.cells)
+        if MEET in self.setup.agent_type.stages and self.setup.family.varies:
+            fits = min(fits, _PARTNERS_A_BLOCK // len(self.setup.nodes) ** 2)
         size = max(1, min(fits, _TIES_A_BLOCK // self.cost))
         size = min(size, max(-(-trials // (4 * workers)), _FEWEST_TIES_A_BLOCK // self.cost))
         if self.tier(trials).lanes > 1 and not self.setup.family.varies:
@@ -135,6 +139,7 @@ class Experiment:
         for cell in np.ndindex(1, *self.shape):
             # The model draws the same defaults for itself.
             inputs = {n: Given((n,), values[n][cell]) for n in values if n in self.setup.given}
+            inputs |= {n: grid.tolist() for n, grid in self.setup.grids.items() if n in inputs}
             options |= {"rng": self.setup.seed, "replicate": trial, "engine": self.engine}
             yield self.make_model(self.setup.agent_type, ties, **options, **inputs)
 
@@ -199,12 +204,18 @@ class Experiment:
     def _batch(self, trials: range, needed: set[str]) -> Batch:
         shape, values = (len(trials), *self.shape), self.setup.completed(self.values(trials))
         declared = self.setup.agent_type._columns
-        values = {n: v for n, v in values.items() if n in needed or isinstance(declared[n], State)}
+        values = {
+            n: v for n, v in values.items() if n in needed or isinstance(declared.get(n), State)
+        }
         ties, networks = self.setup.networks(trials)
         networks = networks.repeat(self.cells)
         if "first_opinion" in needed and "opinion" in values:
             values["first_opinion"] = values["opinion"]
-        if needed & {"random", "shared_random"}:
+        if "influence" in needed - values.keys():
+            values["influence"] = np.expand_dims(
+                self.setup.influence(trials), [*range(1, len(shape))]
+            )
+        if needed & {"random", "shared_random"} or MEET in self.setup.agent_type.stages:
             values[KEY] = self.setup.keys(trials).reshape(-1, *[1] * len(shape))
         pools, picks = {}, {}
         for name, array in values.items():
@@ -213,6 +224,4 @@ class Experiment:
                 math.prod(items), *array.shape[len(shape) :]
             )
             picks[name] = np.broadcast_to(np.arange(math.prod(items)).reshape(items), shape).ravel()
-        if "influence" in needed:
-            pools["influence"], picks["influence"] = influence(ties), networks
-        return Batch(pools, picks, self.setup.hearing.links(ties), networks)
+        return Batch(pools, picks, self.setup.wiring(ties), networks)

@@ -1,0 +1,93 @@
+"""The order in which agents take their turns in a meeting stage, and whom each meets."""
+
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .cache import compiled, inlined
+from .draws import stream
+
+NOBODY = -1
+# A group is a row of: its alias table's threshold and other group, and its run of `members`.
+THRESHOLD, ALIAS, FIRST, SIZE = range(4)
+_CERTAIN = 2**53
+
+
+class Candidates(NamedTuple):
+    """Whom each agent may meet, in groups of equally likely partners.
+
+    Agent `i` has the `groups` from `start[i]` to `start[i + 1]`; stacked networks follow on.
+    """
+
+    start: NDArray[np.int64]
+    groups: NDArray[np.int64]
+    members: NDArray[np.uint32]
+
+
+NO_CANDIDATES = Candidates(
+    np.zeros(1, np.int64), np.zeros((0, 4), np.int64), np.zeros(0, np.uint32)
+)
+
+
+def candidates(start: Any, weights: Any, firsts: Any, sizes: Any, members: Any) -> Candidates:
+    """Return the table in which each group is chosen in proportion to its weight."""
+    groups = np.empty((len(weights), 4), np.int64)
+    groups[:, FIRST], groups[:, SIZE] = firsts, sizes
+    _fill_alias_tables(start, np.array(weights, float), groups)
+    return Candidates(start, groups, members)
+
+
+@compiled
+def _fill_alias_tables(start: Any, weights: Any, groups: Any) -> None:
+    """Walker's alias method, built as Vose (1991) does, so that a choice takes constant time."""
+    waiting = np.empty(len(weights), np.int64)
+    for agent in range(len(start) - 1):
+        first, end = start[agent], start[agent + 1]
+        weights[first:end] *= (end - first) / weights[first:end].sum()
+        light, heavy = first, end  # two stacks, which grow towards each other
+        for group in range(first, end):
+            groups[group, THRESHOLD], groups[group, ALIAS] = _CERTAIN, group
+            if weights[group] < 1:
+                waiting[light], light = group, light + 1
+            else:
+                waiting[heavy - 1], heavy = group, heavy - 1
+        while light > first and heavy < end:
+            small, large = waiting[light - 1], waiting[heavy]
+            groups[small, THRESHOLD], groups[small, ALIAS] = weights[small] * _CERTAIN, large
+            weights[large] -= 1 - weights[small]
+            if weights[large] < 1:
+                waiting[light - 1], heavy = large, heavy + 1
+            else:
+                light -= 1
+
+
+@partial(compiled, forceinline=True, _nrt=False)
+def partner(start: Any, groups: Any, members: Any, agent: int, one: float, two: float) -> int:
+    """Return whom an agent meets, given two uniform draws."""
+    first, count = start[np.uint64(agent)], start[np.uint64(agent + 1)] - start[np.uint64(agent)]
+    if count == 0:
+        return NOBODY
+    slot = int(one * count)
+    group = np.uint64(first + slot)
+    stays = (one * count - slot) * _CERTAIN < groups[group, THRESHOLD]
+    group = group if stays else np.uint64(groups[group, ALIAS])
+    return np.int64(members[np.uint64(groups[group, FIRST] + int(two * groups[group, SIZE]))])
+
+
+@partial(inlined, _nrt=False)
+def shuffle_turns(draws: Any, order: Any) -> None:
+    """Fill `order` with the agents' numbers, in a random order."""
+    for agent in range(len(order)):
+        place = np.uint64(int(draws.random() * (agent + 1)))
+        order[agent] = order[place]
+        order[place] = agent
+
+
+@compiled
+def turn_order(state: int, agents: int) -> NDArray[np.float64]:
+    """Return what `shuffle_turns` gives for the stream that is in this state."""
+    order = np.empty(agents)
+    shuffle_turns(stream(state), order)
+    return order

@@ -1,0 +1,108 @@
+"""How an agent picks whom to meet. An agent type names one of these as its `partners`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..engine.cache import compiled
+from ..engine.meetings import Candidates, candidates
+from ..errors import InputError
+from .hearing import Hearing
+from .ties import Ties
+
+# Distances take four bytes for each pair of agents: 400 MB here.
+MOST_AGENTS_BY_DISTANCE = 10_000
+
+
+class Partners(ABC):
+    """A way to pick a partner. Nobody meets itself, and one with no candidate skips its turn."""
+
+    @property
+    def settings(self) -> tuple[str, ...]:
+        """The names of the agent type's settings that the choice depends on."""
+        return ()
+
+    def check(self, agents: int) -> None:  # noqa: B027
+        """Refuse a population that is too large."""
+
+    def candidates(self, ties: Ties, settings: Mapping[str, float]) -> Candidates:
+        """Return whom each agent may meet, in each of the networks that `ties` holds."""
+        return _anyone(len(ties.nodes)) if ties.links is None else self._among(ties, settings)
+
+    @abstractmethod
+    def _among(self, ties: Any, settings: Mapping[str, float]) -> Candidates: ...
+
+
+@dataclass(frozen=True)
+class Neighbours(Partners):
+    """One of those whom the agent hears, in proportion to the size of the tie's weight."""
+
+    def _among(self, ties: Any, settings: Mapping[str, float]) -> Candidates:
+        start, source, weight = Hearing("raw").links(ties)
+        return candidates(start, abs(weight), np.arange(len(source)), 1, source)
+
+
+@dataclass(frozen=True)
+class ByDistance(Partners):
+    """Anyone whose voice can reach the agent, in proportion to `hops ** -decay`.
+
+    Parameters
+    ----------
+    decay
+        A number, or the name of one of the agent type's settings.
+    """
+
+    decay: float | str
+
+    @property
+    def settings(self) -> tuple[str, ...]:
+        return (self.decay,) if isinstance(self.decay, str) else ()
+
+    def check(self, agents: int) -> None:
+        if agents > MOST_AGENTS_BY_DISTANCE:
+            raise InputError(
+                f"Distances between {agents:,} agents would need {4 * agents**2 / 1e9:,.1f} GB; "
+                f"the limit is {MOST_AGENTS_BY_DISTANCE:,} agents. Use fewer, or Neighbours()."
+            )
+
+    def _among(self, ties: Any, settings: Mapping[str, float]) -> Candidates:
+        decay = settings[self.decay] if isinstance(self.decay, str) else self.decay
+        start, rings, members = _rings(ties.links.start, ties.links.source, len(ties.nodes))
+        hops, firsts, sizes = rings.T
+        return candidates(start, sizes * hops ** -float(decay), firsts, sizes, members)
+
+
+def _anyone(agents: int) -> Candidates:
+    """The others are the next `agents - 1` round a ring, so no list is kept for each agent."""
+    start = np.arange(agents + 1) * (agents > 1)
+    members = (np.arange(2 * agents) % agents).astype(np.uint32)
+    return candidates(start, np.ones(start[-1]), start[1:][: start[-1]], agents - 1, members)
+
+
+@compiled
+def _rings(start: Any, source: Any, agents: int) -> tuple[Any, Any, Any]:
+    """Search outwards from each agent. Return its rings of equal distance, and their members."""
+    listeners = len(start) - 1
+    members, ring_start = np.empty(listeners * agents, np.uint32), np.zeros(listeners + 1, np.int64)
+    rings, count = np.empty((4 * listeners, 3), np.int64), 0
+    found_by, end = np.full(agents, -1), 0
+    for row in range(listeners):
+        rows = start[row - row % agents :]
+        members[end], found_by[row % agents] = row % agents, row
+        first, end, hops, last = end, end + 1, 0, end + agents
+        while first < end < last:
+            ring_end, hops = end, hops + 1
+            for listener in members[first:ring_end]:
+                for speaker in source[rows[listener] : rows[listener + 1]]:
+                    if found_by[speaker] != row:
+                        found_by[speaker], members[end] = row, speaker
+                        end += 1
+            if end > ring_end:
+                rings = rings if count < len(rings) else np.concatenate((rings, rings))
+                rings[count], count = (hops, ring_end, end - ring_end), count + 1
+            first = ring_end
+        ring_start[row + 1] = count
+    return ring_start, rings[:count], members[:end]
