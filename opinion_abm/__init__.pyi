@@ -4,6 +4,7 @@ from .agents.beba import BEBA as BEBA
 from .agents.bounded_confidence import BoundedConfidence as BoundedConfidence
 from .agents.classification_based import ClassificationBased as ClassificationBased
 from .agents.friedkin_johnsen import FriedkinJohnsen as FriedkinJohnsen
+from .agents.stakeholder import Stakeholder as Stakeholder
 from .agents.traits import Grid as Grid
 from .agents.traits import Schedule as Schedule
 from .agents.traits import Setting as Setting
@@ -27,6 +28,8 @@ from .networks.balance import Balance as Balance
 from .networks.balance import balance as balance
 from .networks.barabasi_albert import BarabasiAlbert as BarabasiAlbert
 from .networks.erdos_renyi import ErdosRenyi as ErdosRenyi
+from .networks.partners import ByDistance as ByDistance
+from .networks.partners import Neighbours as Neighbours
 from .networks.regular import Complete as Complete
 from .networks.regular import Lattice as Lattice
 from .networks.regular import Triad as Triad
