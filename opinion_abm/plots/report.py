@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 import xarray as xr
@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from ..errors import InputError, unknown
 from ..studies.ensembles import Ensemble
 from ..studies.results import as_dataset
-from . import ensemble, likelihood, qol, transitions, wording
+from . import calibration, ensemble, likelihood, qol, transitions, wording
 from .charts import charts
 from .contents import Contents
 from .estimates import Estimates, capital, shown, spaced
@@ -21,9 +21,15 @@ from .page import picture, render
 
 #: The module for each kind of result. Its `contents(result)` returns what to say and show, and its
 #: `STEMS` name the tables and figures that it may write.
-KINDS = {"ensemble": ensemble, "likelihood": likelihood, "qol": qol, "transitions": transitions}
+KINDS = {
+    "calibration": calibration,
+    "ensemble": ensemble,
+    "likelihood": likelihood,
+    "qol": qol,
+    "transitions": transitions,
+}
 
-Result = xr.Dataset | pd.DataFrame | Ensemble
+Result: TypeAlias = xr.Dataset | pd.DataFrame | Ensemble
 
 
 def figures(result: Result) -> dict[str, Figure]:

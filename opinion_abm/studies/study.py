@@ -17,6 +17,7 @@ from ..model.opinion_model import OpinionModel, checked_classifier
 from ..model.setup import seed_of
 from ..model.tiers import Engine, pick_tier
 from ..sampling.sets import Plane, Point, PointSampler
+from .calibration import calibrate
 from .counting import count
 from .design import Design
 from .ensembles import Ensemble, record_trials, recordable
@@ -273,6 +274,38 @@ class Study:
         result = study._count("qol", self._asked(question), *options)
         result["probability"] = result.successes / result.trials
         return ordered(result, opinion_order, trait_order)
+
+    def calibrate(
+        self,
+        trials: int = 100,
+        *,
+        folds: int = 5,
+        resamples: int = 100,
+        name_respondents: bool = False,
+        workers: int | None = None,
+        progress: Progress = None,
+    ) -> xr.Dataset:
+        """Find the setting at which stakeholders best match their survey, and what that is worth.
+
+        It searches the study's sweeps, the steps up to `steps`, and the paper's grid for any of
+        `distance_decay`, `largest_step`, `start_mean` and `start_sd` that the study leaves open.
+        `studies.calibration.calibrate` describes the result, and how the comparison is kept fair.
+
+        Parameters
+        ----------
+        trials
+            How many are pooled at each setting. The winners then get as many fresh ones.
+        folds
+            Into how many parts the respondents are split for the cross-validated loss.
+        resamples
+            How often the Bayesian network is learned again, to find its arcs' stability.
+        name_respondents
+            Whether the result holds the respondents' ids. Otherwise they are numbered from 1,
+            in the order of `nodes`.
+        """
+        sizes = whole_number("trials", trials, 2), whole_number("folds", folds, 2)
+        options = whole_number("resamples", resamples, 1), name_respondents, worker_count(workers)
+        return calibrate(self._design, *sizes, *options, progress)
 
     def _outcomes(self) -> Outcomes:
         opinion = opinion_range(self._design.agent_type)
