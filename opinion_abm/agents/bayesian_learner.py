@@ -36,6 +36,7 @@ class BayesianLearner(Settling):
     chance_of_heads = Setting(internal=True)
     prior = Trait(over="grid", internal=True)
     heads = State(internal=True, default=0)
+    first_toss = State(internal=True, default=0)
 
     negative_ties = True
     stages = ("observe", "listen", "settle")
@@ -44,6 +45,8 @@ class BayesianLearner(Settling):
     def observe(self) -> None:
         is_heads = self.toss()
         self.heads += is_heads
+        if self.model.steps == 1:
+            self.first_toss = is_heads
         weighed = self.belief * (self.likelihood if is_heads else 1 - self.likelihood)
         total = weighed.sum()
         if total > NEGLIGIBLE and not self.partisan:
@@ -96,8 +99,9 @@ class BayesianLearner(Settling):
             logs += self.heads * _log(self.likelihood)
         if self.model.steps > self.heads:
             logs += (self.model.steps - self.heads) * _log(1 - self.likelihood)
-        if logs.max() == -math.inf:  # it held the tosses impossible
-            return self.prior
+        if logs.max() == -math.inf:  # it thought the coin one-sided, and kept to the first toss
+            mass = self.prior * (self.likelihood if self.first_toss else 1 - self.likelihood)
+            return mass / mass.sum() if mass.sum() else self.prior
         mass = np.exp(logs - logs.max())
         return mass / mass.sum()
 
@@ -106,7 +110,13 @@ class BayesianLearner(Settling):
         if "belief" in given:
             for name in given & PARTISAN_PRIOR.keys():
                 raise InputError(f"belief replaces the Gaussian prior, so leave out {name}.")
-            belief = values["belief"].copy()
+            peak = values["belief"].max(axis=-1, keepdims=True)
+            if not peak.all():
+                row = np.nonzero(peak == 0)[-2][0]
+                raise InputError(
+                    f"belief is all zero in row {row}, counting from 0; it needs mass."
+                )
+            belief = values["belief"] / peak
         else:
             values = values | {
                 name: np.where(values["partisan"], default, values[name])
@@ -114,11 +124,7 @@ class BayesianLearner(Settling):
                 if name not in given
             }
             belief = _gaussian(values["grid"], values["prior_mean"], values["prior_sd"])
-        total = belief.sum(axis=-1, keepdims=True)
-        if not total.all():
-            row = np.nonzero(total == 0)[-2][0]
-            raise InputError(f"belief is all zero in row {row}; a prior needs some mass.")
-        belief /= total
+        belief /= belief.sum(axis=-1, keepdims=True)
         derived = {"belief": belief, "prior": belief, "chance_of_heads": _chance_of_heads(values)}
         return super().prepare(values | derived, given)
 

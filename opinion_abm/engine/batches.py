@@ -96,7 +96,8 @@ def run_batch(
     )
     if run >= 0:
         raise Unsound(run, step)
-    return results | {"steps_run": reached}
+    results["steps_run"] = reached
+    return results
 
 
 @intrinsic

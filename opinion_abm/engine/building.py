@@ -100,7 +100,7 @@ def obstacle_in(error: Exception, routines: list[Routine]) -> Obstacle:
     elif "on every path" in text or re.search(r">>> select\(.*none", text):
         reason = "it must return a number on every path."
     elif "yield in a closure" in text:
-        reason = "only sum, min, max, any and all take a generator; write a for loop."
+        reason = "a generator must be the one argument of sum, min, max, any or all; else loop."
     else:
         causes = [line.strip() for line in text.splitlines() if not _PREAMBLE.match(line)]
         cause = re.sub(r"Agent_\w+", "agent", causes[0] if causes else type(error).__name__)

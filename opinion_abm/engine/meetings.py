@@ -64,7 +64,7 @@ def _fill_alias_tables(start: Any, weights: Any, groups: Any) -> None:
 
 
 @partial(compiled, forceinline=True, _nrt=False)
-def partner(start: Any, groups: Any, members: Any, agent: int, one: float, two: float) -> int:
+def partner(start: Any, groups: Any, members: Any, agent: int, one: float, two: float) -> Any:
     """Return whom an agent meets, given two uniform draws."""
     first, count = start[np.uint64(agent)], start[np.uint64(agent + 1)] - start[np.uint64(agent)]
     if count == 0:

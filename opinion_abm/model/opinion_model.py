@@ -1,9 +1,9 @@
 """One run, as a Mesa model."""
 
 import inspect
+import sys
 from collections.abc import Hashable, Mapping
 from functools import cached_property
-from itertools import count
 from typing import Any
 
 import mesa
@@ -85,7 +85,7 @@ class OpinionModel(mesa.Model):
             self, setup, trial, engine, None if type(self) is OpinionModel else type(self)
         )
         self._between = opinion_range(agent_type).low, opinion_range(agent_type).high
-        self._has_agents, self._agent_ids = False, count(1)
+        self._has_agents, self._agent_ids = False, iter(range(1, sys.maxsize))
         super().__init__(rng=key_of(self.seed, "mesa", trial) % 2**63)
         self._run.start()
         self.datacollector = mesa.DataCollector(

@@ -76,9 +76,11 @@ class Setup:
         for name in self.described.keys() & elsewhere:
             raise InputError(f"{name} is drawn or swept here, so the study must not set it too.")
         self.given = {*self.described, *elsewhere}
+        self.given_in_part: set[str] = set()
         self._add_defaults()
         self._partner_settings = self._checked_partners()
         self._wiring: Wiring | None = None
+        self._layouts: dict[int, Layout] = {}
 
     def _spelt_out(self, inputs: Any) -> Iterator[tuple[str, Any]]:
         """Yield each input, with tables and the type's shorthands taken apart."""
@@ -175,6 +177,11 @@ class Setup:
             )
 
     def layout(self, lanes: int) -> Layout:
+        if lanes not in self._layouts:
+            self._layouts[lanes] = self._layout(lanes)
+        return self._layouts[lanes]
+
+    def _layout(self, lanes: int) -> Layout:
         declared: list[Any] = [
             *self.agent_type._columns.values(),
             *self.agent_type.measures.values(),
@@ -226,9 +233,12 @@ class Setup:
         """Return the key of each trial's draws inside rules, as a column holds it."""
         return subkeys(key_of(self.seed, "rule"), trials.start, len(trials)).view(float)[:, None]
 
-    def completed(self, values: dict[str, Floats]) -> dict[str, Floats]:
-        """Add the inputs that follow from others."""
-        values = self.agent_type.prepare(self._with_shares(values), set(self.given))
+    def completed(
+        self, values: dict[str, Floats], as_if_unswept: bool = False
+    ) -> dict[str, Floats]:
+        """Add the inputs that follow from others; optionally, as if no single node's were swept."""
+        given = self.given - self.given_in_part if as_if_unswept else set(self.given)
+        values = dict(self.agent_type.prepare(self._with_shares(values), given))
         for name, trait in self.agent_type._columns.items():
             if name not in values:
                 raise InputError(f"{name} has no default, so give it; it must be {trait.allowed}.")

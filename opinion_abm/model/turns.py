@@ -85,7 +85,7 @@ class Turns:
             agent.meet(self.run.agents[other])
 
     def _as_number(self, result: Any) -> float:
-        if not isinstance(result, Real | np.bool_ | np.ndarray) or getattr(result, "ndim", 0):
+        if not isinstance(result, Real | np.bool_ | np.ndarray) or np.asarray(result).ndim:
             title = self.agent_type.__name__
             raise RuleError(f"{title}.update returned {result!r:.60}; it must return a number.")
         return float(result)
@@ -126,6 +126,10 @@ class Turns:
             starts_there = name == "opinion" and run.model.steps == 0
             for column in [name, "first_opinion"] if starts_there else [name]:
                 run.put(column, agent._index, self._checked(agent, name, value))
+        elif name in self.agent_type.measures:
+            raise InputError(
+                f"{name} follows from {', '.join(run.state[:1])}; assign to that instead."
+            )
         elif name in run.tier.rule.members and run.tier.kernel:
             raise InputError(
                 f"{name} is part of the compiled rule, the same for every agent; declare it as a "
@@ -137,6 +141,10 @@ class Turns:
         allowed, column = getattr(self.agent_type, name), self.run.columns.layout.column(name)
         if column.per != "agent":
             raise InputError(f"{name} is a setting of the whole run; give it to the model.")
+        is_prepared = self.agent_type.prepare.__code__ is not OpinionAgent.prepare.__code__
+        is_read = name in self.run.tier.rule.reads(self.agent_type.measures)
+        if is_prepared and not (column.is_state or is_read):
+            raise InputError(f"{name} only shapes the start of a run; give it to the model.")
         if not column.length:
             return allowed.checked(value, agent.node)
         if np.shape(value) != (column.length,):

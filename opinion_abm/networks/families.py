@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
 
@@ -148,7 +148,7 @@ def _as_ties(network: Any, weight: str | None) -> Ties:
         )
     if weight is None and network.links:
         unweighted = network.links._replace(weight=np.ones(len(network.links.weight)))
-        return Ties(network.nodes, unweighted, network.attributes)
+        return replace(network, links=unweighted)
     return network
 
 
@@ -161,7 +161,7 @@ def _in_order_of(first: Ties, ties: Ties) -> Ties:
         )
     number, entries = first.nodes.get_indexer(ties.nodes), ties.to_matrix().tocoo()
     moved = Ties.from_edges(first.nodes, number[entries.col], number[entries.row], entries.data)
-    return Ties(first.nodes, moved.links, ties.attributes)
+    return replace(ties, nodes=first.nodes, links=moved.links)
 
 
 def _stacked(networks: Sequence[Ties]) -> Ties:

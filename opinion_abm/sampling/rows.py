@@ -1,5 +1,6 @@
 """Inputs that are not a number for each agent: grids, rows over a grid, and schedules."""
 
+import inspect
 import math
 from collections.abc import Mapping
 from numbers import Real
@@ -71,6 +72,29 @@ def as_shared_row(given: Any, allowed: Range, grid: Floats) -> Source:
     return Given((allowed.name,), _in_range(row, allowed)[None])
 
 
+def _takes_one_argument(function: Any) -> bool:
+    """Tell a function of the grid, such as a density, from a sampler of `rng` and a size."""
+    parameters = inspect.signature(function).parameters.values()
+    return (
+        sum(one.default is one.empty and one.kind < one.VAR_POSITIONAL for one in parameters) == 1
+    )
+
+
+def _positions(labels: pd.Index, grid: Any, name: str) -> Any:
+    """Return where each point of the grid is among a table's labels, unless it has none."""
+    if labels.equals(pd.RangeIndex(len(labels))):
+        return slice(None)
+    if grid.dtype.kind == "f":
+        labels, grid = pd.to_numeric(labels, errors="coerce").round(9), grid.round(9)
+    else:
+        labels = labels.map(str)
+    if sorted(labels) != sorted(grid):
+        raise InputError(
+            f"{name} is labelled {list(labels)!r:.60}; its grid is {grid.tolist()!r:.60}."
+        )
+    return labels.get_indexer(grid)
+
+
 def as_rows(given: Any, allowed: Range, grid: Floats, nodes: pd.Index) -> Source:
     """Interpret a row for each agent: one for all, a table, a mapping by node, or a sampler."""
     name, shape = allowed.name, (len(nodes), len(grid))
@@ -97,11 +121,16 @@ def as_rows(given: Any, allowed: Range, grid: Floats, nodes: pd.Index) -> Source
         return Drawn((name,), uniform)
     if isinstance(given, Real):
         return Given((name,), checked([given] * len(grid)))
+    if callable(given) and _takes_one_argument(given):
+        return Given((name,), checked(given(grid.copy())))
     if callable(given):
         return Drawn((name,), sample)
+    if isinstance(given, pd.Series) and given.dtype != object:
+        return Given((name,), checked(given.to_numpy()[_positions(given.index, grid, name)]))
     if isinstance(given, pd.DataFrame):
-        given = pd.Series(list(given.to_numpy()), given.index)
-    elif not isinstance(given, Mapping):
+        rows = given.to_numpy()[:, _positions(given.columns, grid, name)]
+        given = pd.Series(list(rows), given.index)
+    elif not isinstance(given, Mapping | pd.Series):
         values = _numbers(given, allowed, what)
         return Given(
             (name,), checked(by_number(values, name, nodes) if values.ndim > 1 else values)

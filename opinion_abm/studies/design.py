@@ -104,7 +104,8 @@ class Design:
         whole = [name for name in self._inner if "[" not in name]
         elsewhere = whole + (self.table.names if self.table else [])
         setup = Setup(self.agent_type, network, self.weight, self.seed, inputs, elsewhere)
-        setup.given |= {input_and_node(name)[0] for name in self._inner}
+        setup.given_in_part = {input_and_node(name)[0] for name in self._inner} - setup.given
+        setup.given |= setup.given_in_part
         setup.check_steps(max(self.horizons))
         axes = [self.swept[name].axis(name, setup) for name in self._inner]
         subclass = None if self.model_type is OpinionModel else self.model_type

@@ -9,6 +9,7 @@ import pandas as pd
 import xarray as xr
 
 from ..agents.base import DERIVED, OpinionAgent
+from ..agents.traits import Measure, Setting, State
 from ..errors import InputError, unknown
 from ..networks.balance import Balance, balance_codes
 from .design import Design
@@ -89,14 +90,18 @@ class Ensemble:
 
 def recordable(agent_type: type[OpinionAgent]) -> list[str]:
     """Return the names of what each agent has."""
-    own = [name for name, one in agent_type._columns.items() if one.per == "agent"]
+    declared = agent_type._columns.items()
+    own = [
+        n for n, one in declared if one.per == "agent" or (type(one) is Setting and not one.over)
+    ]
     return [*agent_type.measures, *own, *DERIVED]
 
 
 def _to_record(agent_type: type[OpinionAgent], record: Sequence[str] | str | None) -> list[str]:
     known = recordable(agent_type)
     if record is None:
-        named = ["opinion", "first_opinion", *agent_type.measures, *agent_type.declared]
+        named = ["opinion", "first_opinion", *agent_type.measures]
+        named += [name for name, one in agent_type.declared.items() if one.per == "agent"]
         record = [name for name in named if name in known and not getattr(agent_type, name).over]
     record = [record] if isinstance(record, str) else list(record)
     for name in set(record) - set(known):
@@ -116,8 +121,12 @@ def record_trials(
 ) -> Ensemble:
     """Run the trials, and keep what `record` names."""
     setup, names = experiments[0].setup, _to_record(design.agent_type, record)
-    # A swept input is an axis already.
-    names = [name for name in names if name not in design.swept] or ["opinion"]
+    # A swept trait is an axis already. Swept state moves on, so its axis says where it began.
+    moving = [
+        n for n in design.swept if isinstance(getattr(design.agent_type, n, None), State | Measure)
+    ]
+    axes = {name: f"first_{name}" if name in moving else name for name in design.swept}
+    names = [name for name in names if name not in axes.values()] or ["opinion"]
     grids = {name: getattr(design.agent_type, name).over for name in names}
     for other in experiments:
         same_grids = all(
@@ -148,7 +157,10 @@ def record_trials(
             for own in blocks
         ]
         last = ["node", *filter(None, [grids[name]])] if name in grids else []
-        variables[name] = design.arranged(joined, "trial", *last)
+        arranged = design.arranged(joined, "trial", *last)
+        variables[name] = xr.Variable(
+            [axes.get(str(dim), dim) for dim in arranged.dims], arranged.data
+        )
     variables["balance"].attrs = {
         "flag_values": np.arange(len(Balance)),
         "flag_meanings": " ".join(Balance),
@@ -157,7 +169,8 @@ def record_trials(
     coordinates = {"trial": np.arange(trials), "node": np.asarray(labels)}
     coordinates |= {grid: setup.grids[grid] for grid in grids.values() if grid}
     attributes = {"kind": "ensemble", "engine": ", ".join(sorted(tiers))} | design.attributes(setup)
-    return Ensemble(xr.Dataset(variables, design.coordinates() | coordinates, attributes))
+    swept = {axes[name]: labels for name, labels in design.coordinates().items()}
+    return Ensemble(xr.Dataset(variables, swept | coordinates, attributes))
 
 
 def _record_block(names: list[str], experiment: Experiment, trials: range) -> Values:

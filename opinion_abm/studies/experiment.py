@@ -118,13 +118,15 @@ class Experiment:
         values = {
             name: np.expand_dims(v, tuple(axes)) for name, v in self.setup.values(trials).items()
         }
+        base: Values = {}
         for at, axis in zip(axes, self.axes, strict=True):
             others = tuple(other for other in axes if other != at)
             for name, drawn in axis.draw(self.setup.seed, trials).items():
                 swept = np.expand_dims(drawn, others)
                 if axis.agent is not None:
                     is_swept = np.arange(len(self.setup.nodes)) == axis.agent
-                    swept = np.where(is_swept, swept, values[name])
+                    base = base or self.setup.completed(values, as_if_unswept=True)
+                    base[name] = swept = np.where(is_swept, swept, base[name])
                 values[name] = swept
         return self.rearrange(values, trials) if self.rearrange else values
 
@@ -157,12 +159,14 @@ class Experiment:
         wanted = sorted({"opinion" if name == PREVIOUS else name for name in needs} - {"steps_run"})
         run = self._in_python if self.engine == "python" else self._compiled
         booleans = [name for name in wanted if is_boolean(self.setup.agent_type, name)]
+        shared = [name for name in wanted if self.setup.layout(1).column(name).per == "run"]
         seen: list[Any] = [[] for _ in self.horizons]
         position = {step: at for at, step in enumerate(stops)}
         for found in run(trials, stops, wanted):
             for results, step in zip(seen, self.horizons, strict=True):
                 values = {name: by_stop[position[step]] for name, by_stop in found.items()}
                 values |= {name: values[name] != 0 for name in booleans}
+                values |= {n: values[n].repeat(len(self.setup.nodes), axis=1) for n in shared}
                 if lag:
                     values[PREVIOUS] = found["opinion"][position[step - 1]]
                 results.append(look(values))

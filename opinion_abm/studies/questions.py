@@ -3,7 +3,6 @@
 import inspect
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
-from difflib import get_close_matches
 from typing import Any, Protocol
 
 import numpy as np
@@ -51,7 +50,7 @@ class Outcomes:
 
 
 class Questions:
-    """The user's own. A function's parameters name what it gets; a lone one gets the opinions."""
+    """The user's own. A function's parameters name what it gets."""
 
     def __init__(self, question: Any, known: Collection[str], may_compile: bool) -> None:
         if not isinstance(question, Mapping):
@@ -79,9 +78,7 @@ def _parameters(function: Any, known: Collection[str]) -> list[str]:
             f"A question is {function!r:.60}; it must be a function of the opinions, such as "
             "lambda opinion: opinion.mean() > 0, or stopped() with its brackets."
         )
-    # A lone name may be anything, but one that is nearly another's is surely a slip.
-    others = [name for name in known if name != "opinion"] + ["model", "agents", "steps"]
-    if len(names) == 1 and not get_close_matches(names[0], others, cutoff=0.85):
+    if len(names) == 1 and names[0] not in known and (len(names[0]) == 1 or names[0] == "opinions"):
         return ["opinion"]
     for name in set(names) - set(known):
         raise unknown("parameter of a question", name, known)

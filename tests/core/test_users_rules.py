@@ -58,7 +58,9 @@ class Structured(oa.FriedkinJohnsen):
         return other.opinion - self.opinion
 
     def update(self):
-        pull = sum(self.gap_to(other) for other, _ in self.ties if other.conviction > 0.2)
+        pull = 0.0  # from Python 3.12, `sum` of floats compensates, as a library function may
+        for other, _ in self.ties:
+            pull += self.gap_to(other) * (other.conviction > 0.2)
         allies = sum(other.opinion * self.opinion > 0 for other, _ in self.ties)
         if any(other.conviction > 0.8 for other, _ in self.ties):
             pull = self.halved(pull)
