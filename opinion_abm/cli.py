@@ -121,8 +121,12 @@ def _inputs_and_measures(agent_type: Any) -> Iterator[tuple[str, str, str]]:
     for name, one in agent_type.declared.items():
         is_flag = isinstance(one.default, bool)
         kind = "true or false" if is_flag else one.allowed
-        if one.over or isinstance(one, Grid | Schedule):
-            kind = f"a row over {one.over}, {kind}" if one.over else f"a list, {kind}"
+        if one.over:
+            kind = f"a row over {one.over}, {kind}"
+        elif isinstance(one, Grid):
+            kind = f"a count, or points {kind}"
+        elif isinstance(one, Schedule):
+            kind = f"{kind} for each step"
         if isinstance(one, Setting):
             kind = f"shared: {kind}"
         if isinstance(one.default, float):

@@ -114,6 +114,18 @@ def test_list_shows_types_traits_and_scenarios():
     printed = " ".join(command("list").split())
     for words in ("BoundedConfidence:", "radius from 0 to 2", "qol-beba", "anes96-voters"):
         assert words in printed
+    for words in ("true_bias shared: from 0 to 1", "partisan true or false", "right measured"):
+        assert words in printed
+
+
+def test_an_ensemble_runs_twice_and_its_files_are_guarded():
+    line = "run beliefs-opponent-pair --out out --trials 20"
+    printed = command(line)
+    assert "Exactly one of the two learns the truth in" in printed
+    assert command(line) == printed
+    assert len(oa.Ensemble(oa.load("out/results.nc")).agents) == 40
+    Path("out/agents.csv").write_text("mine")
+    assert "agents.csv is your own file" in command(line, status=1)
 
 
 def test_help_imports_nothing_heavy():

@@ -14,7 +14,6 @@ from ..sampling.ranges import Range
 from .tables import Table, plain
 
 _USUAL_IDS = ("id", "node", "agent", "name", "label")
-_SUMMARIES = {"total", "totals", "grandtotal", "sum", "mean", "average"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,20 +31,11 @@ class People:
         header = table.row_naming(*([first, other] for first in ids for other in columns))
         header = header or table.row_naming(*([name] for name in (*columns, *ids)))
         table = table.below(header or table.first_full_row())
-        if plain(table.cells.iat[-1, 0]).rstrip(":") in _SUMMARIES:
-            raise table.error(table.cells.index[-1], "this sums up the others; delete the row.")
+        table.refuse_summary()
         found = [name for name in ids if id_column is not None or table.find(name) is not None]
         if not found:
             return cls(table, None)
-        labels = table.labels(table.column(found[0]))
-        again = labels[labels.duplicated()]
-        if len(again):
-            first = labels.index[labels == again.iloc[0]][0]
-            raise InputError(
-                f"{table.name}, rows {first} and {again.index[0]}: both are {again.iloc[0]!r};"
-                " give each agent one row, or name another column as id."
-            )
-        return cls(table, labels.tolist())
+        return cls(table, table.ids(table.column(found[0])).tolist())
 
     def nodes(self) -> list[Any]:
         """Return the labels by which the agents are matched to a network that has its own."""

@@ -22,6 +22,10 @@ class Estimate(NamedTuple):
     def times(self, factor: float) -> "Estimate":
         return Estimate(*(factor * one for one in self))
 
+    def within(self, least: float, most: float) -> "Estimate":
+        """Return it with the interval cut back to what is possible."""
+        return Estimate(*(np.clip(one, least, most) for one in self))
+
 
 def share_of_trials(yes: Any, confidence: float, among: Any = True) -> Estimate:
     """Return the share of the trials `among` that have a yes, with Wilson's interval."""

@@ -86,7 +86,7 @@ def curves(estimates: Estimates, along: str) -> Figure:
         part = part.take(np.argsort(part.settings[along].to_numpy()))
         x = part.settings[along].to_numpy()
         for column in range(len(names)):
-            colour, marker = style.colour(column), style.marker(column)
+            colour, marker = style.colour(column), style.marker(column) if len(x) <= 200 else ""
             band = part.low[:, column], part.high[:, column]
             ax.fill_between(x, *band, color=colour, alpha=0.2, linewidth=0)
             every = math.ceil(len(x) / 25)
@@ -111,8 +111,9 @@ def heat_maps(estimates: Estimates, title: str) -> Figure:
     ys, rows = np.unique(estimates.settings[up], return_inverse=True)
     grid = np.empty((len(ys), len(xs), len(estimates.answers)))
     grid[rows, columns] = estimates.probability
+    side = 3.2 if len(estimates.answers) <= 2 else 2.0
     limits = (0, 1) if estimates.is_share else (np.nanmin(grid), np.nanmax(grid))
-    figure, stacks = style.panels(len(estimates.answers), [2.0], title)
+    figure, stacks = style.panels(len(estimates.answers), [side], title, each=side + 0.6)
     for column, (ax,) in enumerate(stacks):
         style.heat_map(ax, grid[..., column], limits)
         ax.invert_yaxis()

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 import xarray as xr
 
@@ -20,6 +19,7 @@ STEMS = (
     *learners.STEMS,
 )
 CONFIDENCE = 0.95
+SPREAD = "opinion_spread"
 
 # Writing a longer table as text takes minutes, and the stored result holds it.
 MOST_SHEET_ROWS = 250_000
@@ -48,18 +48,23 @@ def _general(seen: Recorded) -> Contents:
     frame = _summary(seen)
     final = _summary(end) if seen.has_history else frame
     flags = {name: capital(spaced(name)) for name in seen.flags}
-    shares = _estimates(final, flags, "Share of agents", True)
-    means = _estimates(final, {name: capital(spaced(name)) for name in seen.numbers}, "Mean", False)
+    shares = Estimates.of_statistics(final, flags, "Share of agents", True)
+    numbers = _numbers(seen)
+    words = {name: capital(spaced(name)) for name in numbers}
+    means = Estimates.of_statistics(final, words, "Mean", False)
     # What is the same for everyone is an input, which the report states already.
-    telling = [name for name in seen.numbers if ensemble_figures.varies(end[name])]
+    telling = {
+        words[name]: f"the mean of the agents' {spaced(name)}"
+        for name in seen.numbers
+        if name == "opinion" or ensemble_figures.varies(end[name])
+    } | {capital(spaced(SPREAD)): "the standard deviation of opinions within a trial"}
     answer = [
-        wording.span(estimates, column, subject.format(words.lower()))
-        for estimates, subject, names in (
-            (shares, "the share of agents with a yes for “{}”", seen.flags),
-            (means, "the mean of the agents' {}", telling or seen.numbers[:1]),
-        )
-        for column, words in enumerate(estimates.answers)
-        if words in [capital(spaced(name)) for name in names]
+        wording.span(shares, column, f"the share of agents with a yes for “{name}”")
+        for column, name in enumerate(seen.flags)
+    ] + [
+        wording.span(means, column, telling[name])
+        for column, name in enumerate(means.answers)
+        if name in telling
     ]
     tables = {"The share of agents with a yes": shares, "The mean over agents and trials": means}
     sizes = {"trials": seen["steps_run"].size, "agents": seen["steps_run"].size * seen.agents}
@@ -87,29 +92,31 @@ def _general(seen: Recorded) -> Contents:
     )
 
 
+def _numbers(seen: Recorded) -> list[str]:
+    """Return the recorded numbers, with the spread of opinions after the opinion."""
+    names = seen.numbers
+    if "opinion" in names and seen.agents > 1:
+        names.insert(names.index("opinion") + 1, SPREAD)
+    return names
+
+
 def _summary(seen: Recorded) -> pd.DataFrame:
     """Return the share of agents with each yes, and the mean of each number."""
     found = {name: share_of_agents(seen[name], CONFIDENCE) for name in seen.flags}
-    found |= {name: mean_of_agents(seen[name], CONFIDENCE) for name in seen.numbers}
+    for name in _numbers(seen):
+        values = seen["opinion"].std(axis=-1, keepdims=True) if name == SPREAD else seen[name]
+        found[name] = mean_of_agents(values, CONFIDENCE)
     return seen.frame(found, "recorded")
-
-
-def _estimates(
-    frame: pd.DataFrame, names: dict[str, str], quantity: str, is_share: bool
-) -> Estimates:
-    if frame.empty:
-        return Estimates(pd.DataFrame(), [], False, *np.empty((3, 0, 0)))
-    return Estimates.of_statistics(frame, names, quantity, is_share)
 
 
 def _over_settings(seen: Recorded, frame: pd.DataFrame, flags: dict[str, str]) -> list[Plate]:
     """Chart the shares, and each mean that a sweep moves."""
-    shares = _estimates(frame, flags, "Share of agents", True)
+    shares = Estimates.of_statistics(frame, flags, "Share of agents", True)
     plates = charts(shares, "shares", "The share of agents with a yes")
     moved = []
-    for name in seen.numbers:
+    for name in _numbers(seen):
         words = f"Mean {spaced(name)}"
-        means = _estimates(frame, {name: words}, words, False)
+        means = Estimates.of_statistics(frame, {name: words}, words, False)
         if name not in learners.CHARTED and ensemble_figures.varies(means.probability):
             moved.append(means)
     for number, means in enumerate(moved):

@@ -17,6 +17,8 @@ from .estimates import capital, in_words, spaced
 
 #: How many settings, and how many agents, one figure can tell apart.
 MOST_SETTINGS, MOST_AGENTS = 6, 6
+#: How many histograms can lie on one another.
+MOST_OVERLAID = 4
 
 Examples = list[tuple[str, Recorded]]
 
@@ -28,7 +30,7 @@ def varies(values: Any) -> bool:
 
 
 def examples(seen: Recorded, most: int = MOST_SETTINGS) -> Examples:
-    """Return each setting with its words, or `most` of them spread evenly. A history stays whole."""
+    """Return each setting with its words, or `most` of them, evenly. Histories stay whole."""
     axes = [name for name in seen.swept if not (name == "steps" and seen.has_history)]
     points = list(np.ndindex(*(seen.data.sizes[name] for name in axes)))
     parts = (dict(zip(axes, points[number], strict=True)) for number in spread(len(points), most))
@@ -46,20 +48,26 @@ def spread(count: int, most: int) -> list[int]:
 def plates(seen: Recorded) -> list[Plate]:
     """Return the figures that need no statistics."""
     end, found = seen.at_end(), []
-    if names := [name for name in (*seen.numbers, *seen.flags) if varies(end[name])]:
-        parts = examples(end)
-        some = f", at {len(parts)} of the settings" * (len(parts) < end["steps_run"][..., 0].size)
-        caption = f"What was recorded at the end, over all agents and trials{some}."
+    flags = seen.flags if seen.trials > 1 else []
+    if names := [name for name in (*seen.numbers, *flags) if varies(end[name])]:
+        is_pooled = end.settings > MOST_OVERLAID
+        parts = [("", end)] if is_pooled else examples(end)
+        over = "agents, trials and settings" if is_pooled else "agents and trials"
+        caption = f"What was recorded at the end, over all {over}."
         found.append(Plate("distributions", caption, partial(distributions, parts, names)))
-    if seen.has_history and seen.numbers:
+    if seen.has_history and (moving := [n for n in seen.numbers if _moves(seen, n)]):
         agents = spread(seen.agents, MOST_AGENTS)
-        found += path_plates(examples(seen), seen.numbers[:3], 0, agents, "the first trial")
+        found += path_plates(examples(seen), moving[:3], 0, agents, "the first trial")
     for number, name in enumerate(seen.rows):
         caption = f"The {spaced(name)} of some agents, in the first trial."
         found.append(
             Plate(numbered("rows", number, len(seen.rows)), caption, partial(rows, seen, name))
         )
     return found
+
+
+def _moves(seen: Recorded, name: str) -> bool:
+    return bool((abs(seen.data[name].diff("steps")) > 0).any())
 
 
 def path_plates(
@@ -77,11 +85,18 @@ def path_plates(
 
 
 def histogram(
-    ax: Axes, groups: Sequence[tuple[str, Any, str]], weight: float | None = None
+    ax: Axes, groups: Sequence[tuple[str, Any, str]], weight: float = 0, covering: Any = None
 ) -> None:
-    """Draw each labelled group in its colour on shared bins, as shares of itself or by `weight`."""
+    """Draw each labelled group in its colour, as shares of itself or with `weight` for each value.
+
+    The bins are shared, and suit the values of `covering` if it is given.
+    """
     known = [values[np.isfinite(values)].astype(float) for _, values, _ in groups]
-    edges = _edges(np.concatenate(known), ax)
+    pooled = np.concatenate(known)
+    bins = np.clip(1.5 * np.sqrt(max(map(len, known))), 12, 70)
+    edges = _edges(pooled if covering is None else covering[np.isfinite(covering)], bins)
+    if (pooled == pooled.round()).all():
+        ax.xaxis.set_major_locator(MaxNLocator(4, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
     for (text, _, colour), values in zip(groups, known, strict=True):
         if values.size:
             heights = np.histogram(values, edges)[0] * (weight or 1 / values.size)
@@ -89,14 +104,13 @@ def histogram(
             ax.stairs(heights, edges, color=colour, label=style.label(text), linewidth=1.2)
 
 
-def _edges(values: Any, ax: Axes, bins: int = 50) -> Any:
+def _edges(values: Any, bins: float) -> Any:
     """Return bins that hold equally many of the values' possible levels, so that no comb shows."""
     if not varies(values):
         return (values[0] if values.size else 0) + np.array([-0.5, 0.5])
     levels, low, high = np.unique(values), values.min(), values.max()
-    if is_whole := (levels == levels.round()).all():
-        ax.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-    gap = 1 if is_whole else max(np.diff(levels).min(), (high - low) * 1e-9)
+    gap = max(np.diff(levels).min(), (high - low) * 1e-9)
+    gap = 1 if (levels == levels.round()).all() else gap
     width = gap * np.ceil(((high - low) / gap + 1) / bins)
     return low - gap / 2 + width * np.arange((high - low + gap / 2) // width + 2)
 
@@ -105,11 +119,11 @@ def distributions(parts: Examples, names: Sequence[str]) -> Figure:
     """Draw a histogram of each number, and of how many agents in a trial have each yes."""
     figure, axes = style.sheet(len(names), 4, (2.9, 2.1))
     for ax, name in zip(axes, names, strict=True):
-        is_count = name in parts[0][1].flags and parts[0][1].trials > 1
+        is_count = name in parts[0][1].flags
         histogram(
             ax,
             [
-                (setting, part[name].sum(axis=-1) if is_count else part[name], style.colour(n))
+                (setting, part[name].sum(axis=-1) if is_count else part[name], style.apart(n))
                 for n, (setting, part) in enumerate(parts)
             ],
         )
@@ -130,9 +144,10 @@ def paths(
         # The most restless goes underneath, where it hides nobody.
         unrest = np.nansum(abs(np.diff(lines)), axis=-1).argsort().argsort()
         for number, (node, line) in enumerate(zip(one["node"], lines, strict=True)):
-            look = {"c": style.colour(number), "lw": 1.1, "zorder": 9 - unrest[number]}
+            look = {"c": style.apart(number), "lw": 1.1, "zorder": 9 - unrest[number]}
             ax.plot(np.sort(one["steps"]), line, label=style.label(f"Agent {node}"), **look)
         ax.set_ylabel(style.label(capital(spaced(name)), 22))
+        ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     axes[-1].set_xlabel("Step")
     style.legend(figure)
     return figure
@@ -159,8 +174,8 @@ def rows(seen: Recorded, name: str, beside: str = "", mark: Any = None) -> Figur
     grid = seen.data[name].dims[-1]
     for ax, (title, one) in zip(axes, moments, strict=True):
         for number, node in enumerate(one["node"].values):
-            colour, who = style.colour(2 * number), style.label(f"Agent {node}")
-            look = {"c": colour, "marker": style.marker(number), "ms": 3, "lw": 1.3}
+            colour, who = style.apart(number), style.label(f"Agent {node}")
+            look: dict[str, Any] = {"c": colour, "marker": style.marker(number), "ms": 3, "lw": 1.3}
             ax.plot(one[grid], one[name][0, number], label=who, **look)
             if beside:
                 ax.plot(one[grid], one[beside][0, number], "--", c=colour, lw=1, zorder=3)
@@ -177,7 +192,7 @@ def rows(seen: Recorded, name: str, beside: str = "", mark: Any = None) -> Figur
 
 
 def _moments(steps: Any, most: int = 6) -> list[int]:
-    """Return the first step, the last, and some between that lie about evenly in their logarithm."""
+    """Return the first step, the last, and some between at about even ratios."""
     steps = np.sort(steps)
     if len(steps) <= most:
         return steps.tolist()

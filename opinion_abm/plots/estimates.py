@@ -53,6 +53,9 @@ class Estimates:
         cls, frame: pd.DataFrame, names: Mapping[str, str], quantity: str, is_share: bool = True
     ) -> Self:
         """Read the rows of a table of `value`, `low` and `high` that `names` has words for."""
+        if frame.empty:
+            probability, low, high = np.empty((3, 0, 0))
+            return cls(pd.DataFrame(), [], False, probability, low, high)
         whole = cls.of(frame.rename(columns={"value": "probability"}))
         names = {name: words for name, words in names.items() if name in whole.answers}
         columns = [whole.answers.index(name) for name in names]

@@ -21,11 +21,13 @@ def settling(parts: Examples) -> Figure:
         for setting, part in parts
         for which, times in settling_times(part).items()
     ]
-    columns = len(panels) // len(parts) * (2 if len(parts) > 3 else 1)
+    columns = len(panels) // len(parts) * (1 if len(parts) <= 3 else 2)
+    columns = 3 if len(panels) == len(parts) else columns
+    every = np.concatenate([times.ravel() for *_, times in panels])
     figure, axes = style.sheet(len(panels), columns, (4.0, 2.6 if len(parts) == 1 else 2.1))
     for ax, (setting, right, which, times) in zip(axes, panels, strict=True):
         groups = ("Right", times[right], style.colour(0)), ("Wrong", times[~right], style.colour(2))
-        histogram(ax, groups, 1 / right.size)
+        histogram(ax, groups, 1 / right.size, every)
         ax.set(xlabel=_TIMES[which], ylabel="Share of agents")
         ax.set_title(style.label(capital(setting), 32), fontsize=10)
     style.legend(figure)
@@ -36,7 +38,7 @@ def leads(parts: Examples) -> Figure:
     """Draw the wrong agent's lead over the right one."""
     figure, (ax,) = style.sheet(1, 1, (5.5, 2.8))
     groups = [
-        (setting, lead(part["right"], part["first_settled"]), style.colour(number))
+        (setting, lead(part["right"], part["first_settled"]), style.apart(number))
         for number, (setting, part) in enumerate(parts)
     ]
     histogram(ax, groups)
@@ -49,7 +51,7 @@ def leads(parts: Examples) -> Figure:
 def switches(stays: list[tuple[str, Any]]) -> Figure:
     """Draw how long the stays on one side last, for each setting."""
     figure, (ax,) = style.sheet(1, 1, (5.5, 2.8))
-    histogram(ax, [(text, one, style.colour(number)) for number, (text, one) in enumerate(stays)])
+    histogram(ax, [(text, one, style.apart(number)) for number, (text, one) in enumerate(stays)])
     ax.set(xlabel="Steps before it changes sides", ylabel="Share of stays", yscale="log")
     style.legend(figure)
     return figure

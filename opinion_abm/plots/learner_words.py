@@ -29,7 +29,7 @@ SHARES = {
     "disagreement": "the chance that just one is right rather than that the two agree (D)",
     "first_wins": "the chance that the first agent is the right one, when just one is,",
     "first_starts_ahead": "the chance that the first agent starts more confident in the truth",
-    "quick_switches": f"the share of the ally's stays on one side that last under {QUICK_SWITCH} steps",
+    "quick_switches": f"the share of the ally's stays on a side under {QUICK_SWITCH} steps",
 }
 AMOUNTS = {
     "number_right": "the number of agents right",
@@ -52,12 +52,19 @@ AMOUNTS = {
 # Of each group, the first sentence whose statistics are all known is used.
 _SENTENCES = (
     (
+        "The shared ally keeps changing sides: {quick_switches} of its stays last under "
+        f"{QUICK_SWITCH} steps.",
+        f"Between steps {FITTED_STEPS[0]} and {FITTED_STEPS[1]}, the standard deviation of a "
+        "belief goes as time to the power {uncertainty_power}.",
+    ),
+    (
         "Exactly one of the two learns the truth in {one_right} of runs, and the wrong one "
         "settles first in {wrong_settles_first} of those.",
         "{share_right} of agents end up right, and {share_turbulent} are unsettled at the end.",
         "{share_right} of agents end up right.",
         "{share_turbulent} of agents are unsettled at the end.",
     ),
+    ("Someone is unsettled at the end in {any_turbulent} of runs.",),
     (
         "On average the wrong one settles at step {loser_settled} and the right one at step "
         "{winner_settled}: a lead of {mean_lead} steps.",
@@ -65,12 +72,6 @@ _SENTENCES = (
         "step {last_settled_right}.",
     ),
     ("Both are right in {both_right} of runs, and both wrong in {both_wrong}.",),
-    (
-        "The shared ally keeps changing sides: {quick_switches} of its stays last under "
-        f"{QUICK_SWITCH} steps.",
-        f"Between steps {FITTED_STEPS[0]} and {FITTED_STEPS[1]}, the standard deviation of a "
-        "belief goes as time to the power {uncertainty_power}.",
-    ),
     ("All beliefs converge in {converged} of runs.",),
     ("{share_intermittent} of agents settle and then move again.",),
     ("The final mean belief averages {mean_opinion}, and its median is {median_opinion}.",),
@@ -80,13 +81,19 @@ _HEADLINES = ("any_turbulent", "share_turbulent", "disagreement", "first_wins", 
 _MOST_TOLD = 9
 
 
-def answer(summary: pd.DataFrame) -> list[str]:
+def sweeps_priors(summary: pd.DataFrame) -> bool:
+    """Return whether a sweep sets priors, so that it matters which of a pair is the first."""
+    return any(str(name).startswith(("prior", "belief")) for name in summary.index.names)
+
+
+def answer(summary: pd.DataFrame, trials: int) -> list[str]:
     """Return what a table from `learning_summary` says, as paragraphs with the headline first."""
-    shares, amounts = _by_name(summary)
+    shares, amounts = _by_name(summary, trials)
     if len(shares) == 1:
         first, *rest = _told(shares, amounts, 0) or [""]
-        return [text for text in (first, " ".join(rest[:2]), " ".join(rest[2:])) if text]
+        return [text for text in (first, " ".join(rest[:3]), " ".join(rest[3:])) if text]
     names = [name for name in _HEADLINES if name in shares.answers]
+    names = [name for name in names if name != "first_wins" or sweeps_priors(summary)]
     values = {name: shares.probability[:, shares.answers.index(name)] for name in names}
     ranges = {name: np.nanmax(one) - np.nanmin(one) for name, one in values.items()}
     names.sort(key=lambda name: -round(ranges[name], 1))
@@ -94,7 +101,7 @@ def answer(summary: pd.DataFrame) -> list[str]:
     spans = [wording.span(shares, shares.answers.index(name), SHARES[name]) for name in names]
     if len(shares) <= _MOST_TOLD:
         told = [(shares.setting(row), _told(shares, amounts, row)) for row in range(len(shares))]
-        return spans[:1] + [f"{capital(at)}: {' '.join(text[:2])}" for at, text in told if text]
+        return spans[:1] + [f"{capital(at)}: {' '.join(text[:3])}" for at, text in told if text]
     spans += [
         wording.span(amounts, amounts.answers.index(name), AMOUNTS[name])
         for name in ("median_lead", "uncertainty_power")
@@ -119,9 +126,11 @@ def tables(summary: pd.DataFrame) -> list[Table]:
     return found
 
 
-def _by_name(summary: pd.DataFrame) -> tuple[Estimates, Estimates]:
+def _by_name(summary: pd.DataFrame, trials: int) -> tuple[Estimates, Estimates]:
+    # A share of one run says nothing.
+    shares = [name for name in SHARES if trials > 1 or name.startswith(("share", "quick"))]
     return (
-        Estimates.of_statistics(summary, {name: name for name in SHARES}, "Share"),
+        Estimates.of_statistics(summary, {name: name for name in shares}, "Share"),
         Estimates.of_statistics(summary, {name: name for name in AMOUNTS}, "Value", False),
     )
 

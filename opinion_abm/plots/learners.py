@@ -11,7 +11,15 @@ from ..studies.recorded import Recorded
 from . import learner_figures, learner_words
 from .charts import charts
 from .contents import Contents, Plate
-from .ensemble_figures import MOST_AGENTS, examples, path_plates, rows, spread, varies
+from .ensemble_figures import (
+    MOST_AGENTS,
+    MOST_OVERLAID,
+    examples,
+    path_plates,
+    rows,
+    spread,
+    varies,
+)
 from .estimates import Estimates
 
 STEMS = (
@@ -39,8 +47,6 @@ _BALANCE = {
 def added_to(general: Contents, seen: Recorded, confidence: float) -> Contents:
     """Return the general contents, led by the learners' own words, tables and figures."""
     whole = summary = learning_summary(seen.data, confidence=confidence)
-    if whole.empty:
-        return general
     if seen.has_history:
         last = whole.index.get_level_values("steps") == seen["steps"].max()
         summary = whole[last].droplevel("steps")
@@ -49,7 +55,7 @@ def added_to(general: Contents, seen: Recorded, confidence: float) -> Contents:
     replaced |= {"rows"} if set(seen.rows) <= {"belief", "control", "prior"} else set()
     return replace(
         general,
-        answer=learner_words.answer(summary) or general.answer,
+        answer=learner_words.answer(summary, seen.trials) or general.answer,
         summary=Estimates.of_statistics(summary, _COMPARED, "Probability"),
         tables=[*learner_words.tables(summary), *general.tables[-1:]],
         plates=own + [one for one in general.plates if one.name.split("-")[0] not in replaced],
@@ -75,27 +81,10 @@ def _history(seen: Recorded, summary: pd.DataFrame) -> list[Plate]:
         return []
     plates, parts = [], examples(seen)
     if names := list(filter(seen.has, ("opinion", "uncertainty"))):
-        trial, agents, which = 0, spread(seen.agents, MOST_AGENTS), "the first trial"
-        end = seen.at_end()
-        if (
-            len(parts) == 1
-            and seen.has("longest_dwell", "intermittent")
-            and end["intermittent"].any()
-        ):
-            dwells = end["longest_dwell"].reshape(seen.trials, seen.agents)
-            trial, agent = divmod(int(dwells.argmax()), seen.agents)
-            agents = agents if seen.agents <= MOST_AGENTS else [agent]
-            which = (
-                f"trial {seen['trial'][trial]}, where agent {seen['node'][agent]} has the longest "
-                "quiet spell of any that ended"
-            )
-        plates += [
-            replace(
-                one,
-                caption=f"{one.caption} Opinion is the mean of a belief, and uncertainty its standard deviation.",
-            )
-            for one in path_plates(parts, names, trial, agents, which)
-        ]
+        trial, agents, which = _to_follow(seen)
+        terms = "Opinion is the mean of a belief, and uncertainty its standard deviation."
+        for plate in path_plates(parts, names, trial, agents, which):
+            plates.append(replace(plate, caption=f"{plate.caption} {terms}"))
     known = summary.index.get_level_values("statistic")
     if "quick_switches" in known:
         stays = [(setting, allys_stays(part)) for setting, part in parts]
@@ -110,6 +99,17 @@ def _history(seen: Recorded, summary: pd.DataFrame) -> list[Plate]:
     return plates
 
 
+def _to_follow(seen: Recorded) -> tuple[int, list[int], str]:
+    """Return a trial, some agents, and words for the choice: in a crowd, the most intermittent."""
+    if seen.agents > MOST_AGENTS and seen.has("turbulent") and len(seen.swept) == 1:
+        relapses = (np.diff(seen.history("turbulent")) > 0).sum(axis=-1)
+        trial = int(relapses.max(axis=-1).argmax())
+        if relapses.any():
+            which = f"trial {seen['trial'][trial]}: the one that most often settles and moves again"
+            return trial, [int(relapses[trial].argmax())], which
+    return 0, spread(seen.agents, MOST_AGENTS), "the first trial"
+
+
 def _swept(summary: pd.DataFrame) -> list[Plate]:
     """Chart the statistics that a sweep moves, and turbulence by balance."""
 
@@ -121,7 +121,7 @@ def _swept(summary: pd.DataFrame) -> list[Plate]:
         return charts(estimates, stem, subject) if moves else []
 
     plates = []
-    if any("prior" in str(name) or "belief" in str(name) for name in summary.index.names):
+    if learner_words.sweeps_priors(summary):
         plates += chart(
             "winners",
             "Who alone learns the truth (blank where nobody does), and who starts with more "
@@ -154,8 +154,10 @@ def _times(end: Recorded) -> list[Plate]:
         return []
     parts = examples(end, 9)
     caption = "When right and wrong agents settle. Those who never do are left out."
+    caption += f" These are {len(parts)} of the settings." * (len(parts) < end.settings)
     plates = [Plate("settling", caption, partial(learner_figures.settling, parts))]
-    if end.agents == 2 and end.has("first_settled") and (end["right"].sum(axis=-1) == 1).any():
+    is_pair = end.agents == 2 and end.has("first_settled") and end.settings <= MOST_OVERLAID
+    if is_pair and (end["right"].sum(axis=-1) == 1).any():
         caption = "How much sooner the wrong agent first settles, in runs with exactly one right."
         plates.append(Plate("leads", caption, partial(learner_figures.leads, examples(end))))
     return plates

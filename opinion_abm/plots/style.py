@@ -29,6 +29,11 @@ def colour(number: int) -> str:
     return _COLOURS[number % len(_COLOURS)]
 
 
+def apart(number: int) -> str:
+    """Return the colours in an order that keeps the two blues apart, for thin lines that cross."""
+    return colour(2 * number)
+
+
 def marker(number: int) -> str:
     """Return the marker of an answer, which tells curves apart in black and white."""
     return _MARKERS[number % len(_MARKERS)]
@@ -50,15 +55,15 @@ def new_figure(width: float, height: float, title: str = "") -> Figure:
 
 
 def panels(
-    count: int, heights: Sequence[float], title: str = "", margin: float = 1.25
+    count: int, heights: Sequence[float], title: str = "", margin: float = 1.25, each: float = 2.6
 ) -> tuple[Figure, list[list[Axes]]]:
     """Return a figure and `count` stacks of axes, side by side and wrapping onto further rows.
 
-    `heights` are those of the axes in a stack, and `margin` is the width left for labels and a
-    colour bar, both in inches.
+    `heights` are those of the axes in a stack, `each` is a stack's width, and `margin` is the width
+    left for labels and a colour bar, all in inches.
     """
     columns, rows = min(count, MOST_COLUMNS), math.ceil(count / MOST_COLUMNS)
-    width = min(FULL_WIDTH, margin + 2.6 * columns)
+    width = min(FULL_WIDTH, margin + each * columns)
     figure = new_figure(width, sum(heights) * rows + 0.3 * len(heights) * rows + 0.4, title)
     grid = figure.add_gridspec(rows * len(heights), columns, height_ratios=[*heights] * rows)
     stacks = []

@@ -136,7 +136,8 @@ def _number(estimates: Estimates, value: float) -> str:
 def figure(estimates: Estimates, row: int, column: int) -> str:
     """Return a value, with its interval in brackets if it has one."""
     interval = _interval(estimates, row, column)
-    return _number(estimates, estimates.probability[row, column]) + (interval and f" ({interval})")
+    value = _number(estimates, estimates.probability[row, column])
+    return value if interval in ("", f"{value} to {value}") else f"{value} ({interval})"
 
 
 def _subject(estimates: Estimates, column: int) -> str:

@@ -118,11 +118,15 @@ def _of_agents(seen: Recorded, confidence: float) -> Statistics:
         yield "converged", share_of_trials(converged(seen["belief"]), confidence)
 
 
+def _mean_time(times: Any, confidence: float, among: Any) -> Estimate:
+    return mean_of_agents(times, confidence, among).within(0, np.inf)
+
+
 def _of_times(seen: Recorded, confidence: float) -> Statistics:
     if seen.has("right"):
         for which, times in settling_times(seen).items():
-            yield f"{which}_settled_right", mean_of_agents(times, confidence, seen["right"])
-            yield f"{which}_settled_wrong", mean_of_agents(times, confidence, ~seen["right"])
+            yield f"{which}_settled_right", _mean_time(times, confidence, seen["right"])
+            yield f"{which}_settled_wrong", _mean_time(times, confidence, ~seen["right"])
 
 
 def _of_pair(seen: Recorded, confidence: float) -> Statistics:
@@ -136,9 +140,8 @@ def _of_pair(seen: Recorded, confidence: float) -> Statistics:
     yield "first_wins", share_of_trials(right[..., 0], confidence, one_right)
     if seen.has("prior") and (bias := true_bias(seen)) is not None:
         prior = seen.data["prior"]
-        mass = prior.isel(
-            {prior.dims[-1]: abs(prior[prior.dims[-1]] - bias).argmin(prior.dims[-1])}
-        )
+        grid = str(prior.dims[-1])
+        mass = prior.isel({grid: abs(prior[grid] - bias).argmin(grid)})
         ahead = (mass.isel(node=0) > mass.isel(node=1)).transpose(*seen.swept, "trial")
         yield "first_starts_ahead", share_of_trials(ahead.values, confidence)
     if seen.has("mode"):
@@ -149,8 +152,8 @@ def _of_pair(seen: Recorded, confidence: float) -> Statistics:
         leads = lead(right, times)
         known = np.isfinite(leads)
         yield "wrong_settles_first", share_of_trials(leads > 0, confidence, known)
-        yield "winner_settled", mean_of_agents(times, confidence, right & known[..., None])
-        yield "loser_settled", mean_of_agents(times, confidence, ~right & known[..., None])
+        yield "winner_settled", _mean_time(times, confidence, right & known[..., None])
+        yield "loser_settled", _mean_time(times, confidence, ~right & known[..., None])
         yield "mean_lead", mean_of_agents(leads[..., None], confidence)
         yield "median_lead", median_of_agents(leads[..., None], confidence)
 
@@ -168,8 +171,11 @@ def _of_history(seen: Recorded, confidence: float) -> Statistics:
 
     fitted = (steps >= FITTED_STEPS[0]) & (steps <= FITTED_STEPS[1])
     if seen.has("uncertainty") and fitted.any():
-        powers = power_law(steps[fitted], seen.history("uncertainty")[..., fitted])
+        widths = seen.history("uncertainty")[..., fitted]
+        # Where some beliefs collapse and others stay wide, no one power describes them.
+        apart = (widths.max(axis=-2) > 2 * widths.min(axis=-2)).any(axis=(-2, -1))
+        powers = np.where(apart[..., None, None], np.nan, power_law(steps[fitted], widths))
         yield "uncertainty_power", at_the_end(mean_of_agents(powers, confidence))
     if (lengths := allys_stays(seen)) is not None:
         quick = mean_of_agents(lengths < QUICK_SWITCH, confidence, lengths > 0)
-        yield "quick_switches", at_the_end(Estimate(*(np.clip(one, 0, 1) for one in quick)))
+        yield "quick_switches", at_the_end(quick.within(0, 1))

@@ -51,6 +51,11 @@ class Recorded:
         return [str(dim) for dim in self.data["steps_run"].dims[:-1]]
 
     @property
+    def settings(self) -> int:
+        """How many combinations of swept values there are."""
+        return self.data["steps_run"].size // self.trials
+
+    @property
     def trials(self) -> int:
         return self.data.sizes["trial"]
 

@@ -100,7 +100,7 @@ def test_rows_go_to_a_generated_network_in_order_unless_ids_are_its_nodes(job, i
         ('agent_type = "friedkin"' + WORLD + END, "Did you mean 'FriedkinJohnsen'"),
         ('agent_type = "absent:Type"' + WORLD + END, r"put absent\.py in"),
         ('agent_type = "networkx:Graph"' + WORLD + END, "must be a subclass of OpinionAgent"),
-        (START + WORLD, r"exactly one of the tables \[likelihood\]"),
+        (START + WORLD, r"exactly one of the tables .*\[likelihood\]"),
         (START + WORLD + END + "[qol]", "exactly one of the tables"),
         (START + WORLD + "[likelyhood]\ntrials = 1", "Did you mean 'likelihood'"),
         (START + END, r"\[network\] is missing"),
@@ -206,4 +206,4 @@ def test_the_manuals_scenarios_run(tmp_path):
     for example in examples:
         (tmp_path / "s.toml").write_text(example, encoding="utf-8")
         result = prepare(read_scenario(tmp_path / "s.toml", [("trials", 3)])).run()
-        assert result["trials"] == 3
+        assert (result.sizes.get("trial") or result["trials"]) == 3

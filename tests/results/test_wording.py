@@ -6,7 +6,7 @@ from opinion_abm.plots.wording import percent
 
 
 def answer(result):
-    return KINDS[result.attrs["kind"]](result).answer
+    return KINDS[result.attrs["kind"]].contents(result).answer
 
 
 def test_a_clear_leader_is_named(likelihood):
