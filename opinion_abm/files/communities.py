@@ -1,10 +1,11 @@
 """Who knows whom among a survey's respondents, from referrals and from memberships."""
 
 import warnings
-from collections.abc import Hashable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,17 +13,12 @@ from scipy import sparse
 
 from ..errors import InputError, unknown
 from ..networks.ties import Ties
-from ..survey.answers import answer_key, listed
 from ..survey.survey import Survey
-from .networks import _USUAL_ENDS, _end_columns, _without_header
+from .relations import Memberships, Pairs, Referrals
 from .tables import Table, as_label, read_table, tidy
 
-Source = str | Path | pd.DataFrame
-Pairs = list[tuple[Hashable, Hashable]]
+Source: TypeAlias = str | Path | pd.DataFrame
 
-_PEOPLE = ("person", "id", "respondent", "member", "name")
-_GROUPS = ("organisation", "organization", "group", "club")
-_MEMBER, _OUTSIDER = {1.0, "x", "yes", "y", "true"}, {0.0, None, "no", "n", "false"}
 _NAMED = 20
 
 
@@ -35,7 +31,7 @@ def community(
     source: str | None = None,
     target: str | Sequence[str] | None = None,
     person: str | None = None,
-    organisation: str | None = None,
+    organisation: str | Sequence[str] | None = None,
     where: Mapping[str, Any] | None = None,
     ties_sheet: str | None = None,
     memberships_sheet: str | None = None,
@@ -62,7 +58,8 @@ def community(
         The columns of `ties`, found by default as in `read_network`. `target` may be several
         columns, such as a first, second and third friend.
     person, organisation
-        The columns of `memberships`. By default those so called, or else the first two.
+        The columns of `memberships`. By default those so called, or else the first two. In a
+        table of 0 and 1, `organisation` may list the columns to use.
     where
         Keep only rows with these values, such as ``{"relation": "advice"}``, in whichever of the
         two tables has the column.
@@ -83,89 +80,26 @@ def community(
     if (source is None) != (target is None):
         raise InputError("Give both source and target, or neither.")
 
-    def read(given: Source, name: str, sheet: str | None) -> Table:
+    def read(given: Source, name: str, sheet: str | None, headed: Callable) -> Table:
         if isinstance(given, pd.DataFrame):
             return Table.from_frame(name, given).below(0)
         if not isinstance(given, str | Path):
             raise InputError(f"{name} is {given!r:.60}; it must be a file's path or a DataFrame.")
-        table = read_table(given, sheet=sheet, separator=separator, encoding=encoding)
-        if name == "ties":
-            return _without_header(table, ends, None)
-        header = table.row_naming(*([column] for column in listed(person or _PEOPLE)))
-        return table.below(table.first_full_row() if header is None else header)
+        return headed(read_table(given, sheet=sheet, separator=separator, encoding=encoding))
 
-    ends = _USUAL_ENDS if source is None else [(source, one) for one in listed(target)]
-    sources = {"ties": (ties, ties_sheet), "memberships": (memberships, memberships_sheet)}
-    tables = {
-        name: read(given, name, sheet)
-        for name, (given, sheet) in sources.items()
-        if given is not None
-    }
+    referring, belonging = Referrals(source, target), Memberships(person, organisation)
+    tables = {}
+    if ties is not None:
+        tables["ties"] = read(ties, "ties", ties_sheet, referring.headed)
+    if memberships is not None:
+        tables["members"] = read(memberships, "memberships", memberships_sheet, belonging.headed)
     for column, values in (where or {}).items():
         having = [name for name, table in tables.items() if table.find(column) is not None]
         tables |= {name: tables[name].where({column: values}) for name in having or tables}
-    referrals = _referrals(tables["ties"], ends, source is not None) if ties is not None else []
-    members = (
-        _members(tables["memberships"], person, organisation) if "memberships" in tables else []
-    )
+    referrals = referring.pairs(tables["ties"]) if "ties" in tables else []
+    members = belonging.pairs(tables["members"]) if "members" in tables else []
     files = " and ".join(dict.fromkeys(table.name for table in tables.values()))
     return _matched(survey, referrals, members, non_respondents == "keep", files)
-
-
-def _pairs(table: Table, people: Any, others: Any) -> Pairs:
-    """Return two columns' labels. One whose other cell is blank is paired with None."""
-    filled = replace(table, cells=table.cells[table.cells[others] != ""])
-    named = filled.labels(others).to_dict()
-    return [(label, named.get(row)) for row, label in table.labels(people).items()]
-
-
-def _referrals(table: Table, ends: list[Any], named: bool) -> Pairs:
-    columns = [_end_columns(table, [pair], True) for pair in ends] if named else []
-    columns = columns or [_end_columns(table, ends, False)]
-    usual = any(table.find(source) == columns[0][0] for source, _ in ends)
-    weight = table.find("weight")
-    if not usual and len(table.cells.columns) > 2 + (weight is not None):
-        raise InputError(
-            f"{table.name} has more than two columns, so say which hold the ties, such as"
-            f" source={columns[0][0]!r} and target={columns[0][1]!r}; target may be a list."
-        )
-    if weight is not None:
-        weights = table.numbers(weight)
-        table.require(weight, weights >= 0, "0 or more, since a community has no negative ties")
-        table = replace(table, cells=table.cells[weights > 0])
-    return [pair for source, target in columns for pair in _pairs(table, source, target)]
-
-
-def _members(table: Table, person: str | None, organisation: str | None) -> Pairs:
-    """Return pairs of person and organisation, from a long table or a wide one."""
-
-    def column(given: str | None, usual: Sequence[str]) -> Any:
-        found = map(table.find, usual) if given is None else [table.column(given)]
-        return next((name for name in found if name is not None), None)
-
-    groups = column(organisation, _GROUPS)
-    people = column(person, _PEOPLE)
-    others = [name for name in table.cells.columns if name != people]
-    if people is None:
-        people = next((name for name in others if name != groups), others[0])
-        others.remove(people)
-    if not others:
-        raise InputError(f"{table.name} needs a column of people, and one of organisations.")
-    marks = {name: table.cells[table.column(name)].map(answer_key) for name in others}
-    marked = {name: keys.isin(_MEMBER | _OUTSIDER) | keys.isna() for name, keys in marks.items()}
-    # A wide table may have an organisation that is called "club".
-    if organisation is None and all(cells.all() for cells in marked.values()):
-        groups = None
-    elif groups is None and len(others) == 1:
-        groups = others[0]
-    if groups is not None:
-        return [(who, answer_key(group)) for who, group in _pairs(table, people, groups)]
-    for name, allowed in marked.items():
-        table.require(name, allowed, "0 or 1, unless organisation= names a column of organisations")
-    table.refuse_summary()
-    labels = table.labels(people)
-    joined = [(who, name) for name, keys in marks.items() for who in labels[keys.isin(_MEMBER)]]
-    return [*((who, None) for who in labels), *joined]
 
 
 def _matched(survey: Survey, referrals: Pairs, members: Pairs, keep: bool, files: str) -> Ties:
@@ -196,8 +130,13 @@ def _matched(survey: Survey, referrals: Pairs, members: Pairs, keep: bool, files
     for what, ids in one_sided.items():
         if ids:
             warnings.warn(f"{files}. {what}: {_some(ids, _NAMED)}.", stacklevel=3)
+    sizes = Counter(group for _, group in set(members) if group is not None)
+    if single := list(sizes.values()).count(1):
+        notes.append(f"Organisations with one member, perhaps through a misspelling: {single:,}.")
 
     speakers, listeners = _ends(position, referrals, members)
+    if not len(speakers):
+        raise InputError(f"{files}: no two respondents are tied; check the columns and the ids.")
     network = Ties.from_edges(nodes, speakers, listeners)
     attributes = {
         who: {name: level for name, level in levels.items() if not pd.isna(level)}

@@ -22,6 +22,7 @@ _WHOLE = re.compile(r"(-?[1-9][0-9]*|0)(?:[.,]00?)?")
 _EXPONENT = re.compile(r"[0-9](\.[0-9]+)?[eE]\+[0-9]{1,2}")
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 _SUMMARIES = {"total", "totals", "grandtotal", "sum", "mean", "average"}
+_DIGITS = str.maketrans("０１２３４５６７８９", "0123456789")
 _MARKS = str.maketrans("−－,．", "--..")
 # Spreadsheets show, and save, numbers from this size on with their last digits cut off.
 _SHORTENED_FROM = 1e11
@@ -34,7 +35,7 @@ def plain(name: object) -> str:
 
 def as_label(cell: str) -> int | str:
     """Return the node that a cell names. ``7`` and ``7.0`` are the int 7; ``007`` stays text."""
-    if whole := _WHOLE.fullmatch(cell):
+    if whole := _WHOLE.fullmatch(cell.translate(_DIGITS)):
         return int(whole[1])
     if _EXPONENT.fullmatch(cell):
         value = Decimal(cell)

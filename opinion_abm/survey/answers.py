@@ -32,7 +32,7 @@ def answer_key(answer: Any) -> Key:
         number = float(words.replace(",", "."))
     except ValueError:
         number = math.nan
-    return number if math.isfinite(number) else words.casefold() or None
+    return number if math.isfinite(number) else words.casefold().rstrip(".\0") or None
 
 
 def listed(given: Any) -> list[Any]:
@@ -115,4 +115,5 @@ class Answers:
                 " answers, like a name, free text or a measurement. An attribute sorts people into"
                 " a few groups: group its values, or take it out of attributes."
             )
-        return pd.Categorical.from_codes(numbers, pd.Index([spelt[key] for key in levels]))
+        # With integer levels, pandas turns a blank into a huge number when it takes out a row.
+        return pd.Categorical.from_codes(numbers, pd.Index(map(spelt.get, levels), dtype=object))

@@ -84,7 +84,8 @@ class Survey:
         require: Sequence[Sequence[str]] = (),
         smoothing: float = 0.0,
     ) -> None:
-        table, attributes = Answers.of(answers, "answers"), listed(attributes)
+        table = Answers.of(answers, "answers")
+        attributes = listed(attributes)
         named = topics if isinstance(topics, Mapping) else {item: item for item in listed(topics)}
         self.topics = {topic: listed(items) for topic, items in named.items()}
         if not self.topics or not all(self.topics.values()):
@@ -96,10 +97,10 @@ class Survey:
             raise InputError(f"smoothing is {smoothing!r}; it must be a number, 0 or more.")
         if not len(answers):
             raise InputError(f"{table.name} has no rows; a survey needs a respondent.")
-        self.scores = topic_scores(
+        self.scores: pd.DataFrame = topic_scores(
             table, self.topics, scale, listed(reverse), dont_know, dont_know_as, missing
         )
-        self.attributes = pd.DataFrame(
+        self.attributes: pd.DataFrame = pd.DataFrame(
             {name: table.attribute(name, missing) for name in attributes}, self.scores.index
         )
         self.smoothing = float(smoothing)
@@ -110,7 +111,8 @@ class Survey:
         )
         self._states = {name: self.attributes[name].cat.categories.tolist() for name in attributes}
         self._states |= {topic: list(CATEGORIES) for topic in self.topics}
-        self._names, self._sizes = list(self._states), [len(s) for s in self._states.values()]
+        self._names = list(self._states)
+        self._sizes = [len(states) for states in self._states.values()]
 
     def __repr__(self) -> str:
         return f"Survey of {len(self.scores):,} respondents on {', '.join(map(str, self.topics))}"

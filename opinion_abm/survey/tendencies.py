@@ -19,12 +19,13 @@ def topic_tendency(
         return np.tile(topic.overall, (people, 1)), np.zeros(people, bool)
     parents = levels[:, topic.parents]
     chances = topic.probabilities[tuple(parents.T)]
-    unseen = ~topic.counts.any(axis=-1)[tuple(parents.T)]
+    seen = np.asarray(topic.counts.any(axis=-1))
+    unseen = ~seen[tuple(parents.T)]
     partial = (parents < 0).any(axis=1)
     if partial.any():
         weights = _weights(topic.parents, attributes, levels[partial])
         rows = topic.probabilities.reshape(weights.shape[1], -1)
-        unseen[partial] = weights @ topic.counts.any(axis=-1).ravel() == 0
+        unseen[partial] = weights @ seen.ravel() == 0
         chances[partial] = weights @ rows
     chances[unseen] = topic.overall
     return chances / chances.sum(axis=1, keepdims=True), unseen
