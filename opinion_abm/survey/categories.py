@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-CATEGORIES: tuple[str, ...] = ("negative", "neutral", "positive")
+CATEGORIES = ("negative", "neutral", "positive")
 
 # Both cuts are neutral, and a mean of three items lands on them only up to rounding.
 _ROUNDING = 1e-9

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import product
-from numbers import Real
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -93,14 +92,14 @@ class Survey:
         for name, times in Counter([*attributes, *self.topics]).items():
             if times > 1:
                 raise InputError(f"{name!r} is twice among attributes and topics; keep one.")
-        if not isinstance(smoothing, Real) or not 0 <= float(smoothing) < math.inf:
+        if not pd.api.types.is_number(smoothing) or not 0 <= smoothing < math.inf:
             raise InputError(f"smoothing is {smoothing!r}; it must be a number, 0 or more.")
         if not len(answers):
             raise InputError(f"{table.name} has no rows; a survey needs a respondent.")
-        self.scores: pd.DataFrame = topic_scores(
+        self.scores = topic_scores(
             table, self.topics, scale, listed(reverse), dont_know, dont_know_as, missing
         )
-        self.attributes: pd.DataFrame = pd.DataFrame(
+        self.attributes = pd.DataFrame(
             {name: table.attribute(name, missing) for name in attributes}, self.scores.index
         )
         self.smoothing = float(smoothing)
