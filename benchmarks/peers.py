@@ -1,6 +1,7 @@
 """What a researcher would write without this package: plain Mesa, and NumPy by hand."""
 
 import inspect
+from itertools import accumulate
 
 import mesa
 import networkx as nx
@@ -79,3 +80,37 @@ def numpy_learners(shares, beliefs, tosses):
         beliefs += pull @ beliefs
         np.maximum(beliefs, 0, out=beliefs)
         beliefs /= beliefs.sum(axis=1, keepdims=True)
+
+
+class Resident(mesa.Agent):
+    """The survey model's stakeholder."""
+
+    def step(self):
+        (other,) = self.random.choices(self.reachable, cum_weights=self.chances)
+        rate, views, draw = self.model.alpha * other.influence, self.views, self.random.random
+        for topic, view in enumerate(other.views):
+            category = 0 if view < 100 / 3 else 2 if view > 200 / 3 else 1
+            if draw() < self.tendency[topic][category]:
+                views[topic] += rate * (view - views[topic])
+
+
+class Town(mesa.Model):
+    """Works out influence and the chances of each meeting once, and collects no data."""
+
+    def __init__(self, graph, tendencies):
+        super().__init__(rng=1)
+        influence = nx.pagerank(graph)
+        people = {node: Resident(self) for node in graph}
+        for node, hops in nx.shortest_path_length(graph):
+            person = people[node]
+            del hops[node]
+            person.reachable = [people[other] for other in hops]
+            person.chances = list(accumulate(distance**-2 for distance in hops.values()))
+            person.influence, person.tendency = influence[node], tendencies[node].tolist()
+            person.views = [self.random.gauss(50, 10)] * len(person.tendency)
+        leader = people[max(influence, key=influence.get)]
+        leader.views, self.alpha = [100.0] * len(leader.views), 0.2 / leader.influence
+        self.followers = self.agents.select(lambda person: person is not leader)
+
+    def step(self):
+        self.followers.shuffle_do("step")

@@ -11,6 +11,7 @@ from pathlib import Path
 import mesa
 import networkx as nx
 import numpy as np
+import pandas as pd
 import peers
 from scipy import stats
 from timing import c_kernels, micros, peak_megabytes, row
@@ -79,6 +80,59 @@ def models():
             row(job, ours, plain_Mesa=mesa_time)
 
 
+def learners():
+    def agent_step(network, trials, steps, workers=1):
+        study = oa.Study(oa.BayesianLearner, network, steps=steps, rng=1)
+        work = partial(study.ensemble, trials, record=["right", "last_settled"], workers=workers)
+        return 1000 * micros(work, work().trials.steps_run.sum() * network.agents, repeats=2)
+
+    def numpy_step(agents, steps):
+        shares, rng = peers.row_shares(oa.BarabasiAlbert(agents).graph()), np.random.default_rng(1)
+        arrays = shares, rng.random((agents, 21)), rng.random(steps) < 0.6
+        return 1000 * micros(partial(peers.numpy_learners, *arrays), agents * steps, repeats=3)
+
+    c = 1000 * c_kernels().get("beliefs", 0) / (AGENTS * STEPS)
+    numpy, mixed = numpy_step(AGENTS, STEPS), oa.BarabasiAlbert(AGENTS, signs="random")
+    hundred = agent_step(mixed, 50, 10_000)
+    row("Learners, 100 agents, 10,000 steps", hundred, "ns an agent-step", c=c, NumPy=numpy)
+    row("The same, first 1,000 steps", agent_step(mixed, 500, 1000), "ns an agent-step", c=c)
+    pair = agent_step(oa.Complete(2, signs="opponents"), 20_000, 10_000)
+    row("Learners, the pair", pair, "ns an agent-step", a_hundred_agents=hundred)
+    large = agent_step(oa.BarabasiAlbert(100_000, signs="random"), 1, 1000, workers=2)
+    row("Learners, 100,000, two threads", large, "ns an agent-step", NumPy=numpy_step(100_000, 20))
+    study = "oa.Study(oa.BayesianLearner, oa.BarabasiAlbert(10**6, signs='random'), steps=10)"
+    row("Peak memory of a million learners", peak_megabytes(f"{study}.ensemble(1)"), "MB")
+
+
+def synthetic_town(people):
+    """Return a survey of random answers on four topics, and a network of about 8 ties each."""
+    rng, topics = np.random.default_rng(1), {topic: [f"q{topic}"] for topic in "abcd"}
+    answers = pd.DataFrame({f"q{topic}": rng.integers(1, 6, people) for topic in topics})
+    answers["age"], answers["job"] = rng.integers(3, size=(2, people))
+    survey = oa.Survey(answers, topics=topics, scale=[1, 2, 3, 4, 5], attributes=["age", "job"])
+    return survey, nx.connected_watts_strogatz_graph(people, 8, 0.3, seed=1)
+
+
+def stakeholders():
+    (survey, graph), steps = synthetic_town(28), 1000
+    town = peers.Town(graph, survey.tendency().to_numpy().reshape(len(graph), -1, 3))
+    by_hand = 1000 * micros(lambda: [town.step() for _ in range(steps)], steps * (len(graph) - 1))
+    study = oa.Study(oa.Stakeholder, graph, tendency=survey, steps=steps, rng=1)
+    ours = 1000 * micros(
+        partial(study.likelihood, 1000, workers=1), 1000 * steps * (len(graph) - 1)
+    )
+    row("Stakeholders, 28 on four topics", ours, "ns a meeting", plain_Mesa=by_hand)
+    whole = micros(partial(study.calibrate, 100, workers=2), 1e6, repeats=1)
+    trials = 2000 * plain_mesa(peers.Anchored) / 1e6
+    row("Their whole calibration, two threads", whole, "s", two_thousand_plain_Mesa_trials=trials)
+    script = (
+        f"import sys; sys.path.append({str(Path(__file__).parent)!r}); import run\n"
+        "survey, graph = run.synthetic_town(5000)\n"
+        "oa.Study(oa.Stakeholder, graph, tendency=survey, steps=20).calibrate(4, resamples=5)"
+    )
+    row("Peak memory of calibrating 5,000", peak_megabytes(script), "MB")
+
+
 def overheads():
     command = [Path(sys.executable).with_name("opinion-abm"), "--help"]
     row("`opinion-abm --help`", micros(partial(subprocess.check_output, command), 1000), "ms")
@@ -88,7 +142,7 @@ def overheads():
 
 
 if __name__ == "__main__":
-    print("| Job | A trial takes | Against |\n|---|---|---|")
-    for section in tables, likelihood, models, overheads:
+    print("| Job | Ours | Against |\n|---|---|---|")
+    for section in tables, likelihood, models, learners, stakeholders, overheads:
         if section.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             section()

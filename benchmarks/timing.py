@@ -39,10 +39,15 @@ def peak_megabytes(code):
     return int(status.split("VmHWM:")[1].split()[0]) / 1024
 
 
-def row(job, ours, unit="µs", c=None, **peers):
+def _short(number):
+    return f"{number:,.0f}" if number >= 100 else f"{number:#.3g}"
+
+
+def row(job, ours, unit="µs a trial", c=None, **peers):
     """Print our time, as a multiple of C's and as a speed-up over each peer."""
     ratios = [f"{ours / c:.2f}x the time of C"] if c else []
-    ratios += [f"{peer / ours:,.1f}x {name.replace('_', ' ')}" for name, peer in peers.items()]
-    print(
-        f"| {job} | {ours:,.{2 if ours < 100 else 0}f} {unit} | {'; '.join(ratios)} |", flush=True
-    )
+    ratios += [
+        f"{_short(peer / ours)}x as fast as {name.replace('_', ' ')}"
+        for name, peer in peers.items()
+    ]
+    print(f"| {job} | {_short(ours)} {unit} | {'; '.join(ratios)} |", flush=True)
