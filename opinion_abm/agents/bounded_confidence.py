@@ -15,9 +15,10 @@ class BoundedConfidence(OpinionAgent):
 
     def update(self) -> float:
         reach = self.radius + 1e-12  # so that answers exactly a radius apart hear each other
-        heard, count = self.opinion, 1.0
+        own = heard = self.opinion
+        count = 1.0
         for other, _ in self.ties:
-            if abs(other.opinion - self.opinion) <= reach:
+            if abs(other.opinion - own) <= reach:
                 heard += other.opinion
                 count += 1
         return heard / count

@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import chain
 from numbers import Real
 from typing import Any, Literal
 
@@ -108,20 +107,23 @@ class Ties:
     ) -> "Ties":
         """Make ties from a networkx graph, in which an edge u → v means that u influences v."""
         number = {node: position for position, node in enumerate(graph)}
-        heard = [list(adjacent.items()) for _, adjacent in graph.adjacency()]
+        reached = [adjacent for _, adjacent in graph.adjacency()]
+        speakers = np.repeat(np.arange(len(reached)), [len(adjacent) for adjacent in reached])
+        listeners = np.array([number[node] for adjacent in reached for node in adjacent], np.int64)
+        edges = [data for adjacent in reached for data in adjacent.values()]
         if graph.is_multigraph():
-            heard = [[(node, d) for node, keyed in row for d in keyed.values()] for row in heard]
-        edges = list(chain.from_iterable(heard))
-        speakers = np.repeat(np.arange(len(heard)), [len(row) for row in heard])
-        listeners = [number[node] for node, _ in edges]
-        weights = [data.get(weight) for _, data in edges] if weight else []
+            copies = [len(by_key) for by_key in edges]
+            speakers, listeners = speakers.repeat(copies), listeners.repeat(copies)
+            edges = [data for by_key in edges for data in by_key.values()]
+        weights = [data.get(weight) for data in edges] if weight else []
         missing = weights.count(None)
         if missing == len(weights) and weights and weight != "weight":
-            raise unknown("edge attribute", weight, {key for _, data in edges for key in data})
+            raise unknown("edge attribute", weight, {key for data in edges for key in data})
         if missing < len(weights) and not all(issubclass(k, Real) for k in set(map(type, weights))):
             at = next(at for at, one in enumerate(weights) if not isinstance(one, Real))
+            speaker, listener = (list(graph)[ends[at]] for ends in (speakers, listeners))
             raise InputError(
-                f"The edge from {list(graph)[speakers[at]]!r} to {edges[at][0]!r} has {weight} "
+                f"The edge from {speaker!r} to {listener!r} has {weight} "
                 f"{weights[at]!r}; give every edge a number, or say weight=None."
             )
         given = weights if missing < len(weights) else None
