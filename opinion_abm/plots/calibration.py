@@ -63,7 +63,7 @@ def _losses(result: xr.Dataset) -> Table:
     return Table(
         "The loss of the model and of each baseline; lower is better. The gain is how much lower "
         "the loss is with T, and is bold where its interval leaves out 0.",
-        ["Fit", *(f"{what}, {scoring}" for what in ("Loss", "Gain") for scoring in SCORINGS)],
+        ["Fit", *(f"{what}, {scoring}" for what in ("Loss", "T's gain") for scoring in SCORINGS)],
         [*rows, [Cell("The survey's own noise"), noise, noise, Cell(""), Cell("")]],
     )
 
@@ -146,12 +146,14 @@ def _plates(result: xr.Dataset, entries: pd.DataFrame) -> list[Plate]:
         "against-survey": (
             figures.against_survey,
             "The survey against fresh trials, with and without T, each at its own best setting. "
+            "The last panel shows each at its own best step too. "
             "Above, in bins of 5 points; below, the cumulative curves that the loss compares.",
         ),
         "search": (
             figures.search,
             f"The loss against {'α' if across == 'largest_step' else spaced(across)}. A filled "
-            "marker is a setting that cannot be told apart from the best.",
+            "marker is a setting that cannot be told apart from the best. One that is only a "
+            "little worse is still ruled out if it is worse in nearly every resample.",
         ),
         "densities": (
             figures.densities,

@@ -7,8 +7,10 @@ import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from ..studies.calibration import SCORINGS, WITH, WITHOUT, best_setting
+from ..studies.comparison import BEST
 from . import style
 from .calibration_words import alpha
 from .estimates import capital, in_words, shown, spaced
@@ -28,7 +30,7 @@ def baselines(result: xr.Dataset) -> Figure:
     ax = style.plain_axes(figure.add_subplot())
     places, noise = np.arange(result.sizes["fit"]), float(result["survey_noise"])
     band = f"{result.attrs['confidence']:.0%} of the survey's resamples"
-    ax.axvspan(0, float(result["survey_noise_high"]), color="#ececec", label=band)
+    ax.axvspan(0, float(result["survey_noise_high"]), color="#ececec", label=band, zorder=0)
     ax.axvline(noise, color=style.INK, lw=1, ls=":", label="Their mean", zorder=0.9)
     for number, scoring in enumerate(SCORINGS):
         losses = result["fit_loss"].sel(scoring=scoring).values
@@ -75,7 +77,11 @@ def search(result: xr.Dataset) -> Figure:
     for number, (ax, start) in enumerate(zip(axes, starts, strict=True)):
         for line, value in enumerate(result[curve].values if curve else [None]):
             part = found.sel(fixed | start | ({curve: value} if curve else {}))
-            loss, good, colour = part["loss"].values, part["as_good"].values, style.colour(2 * line)
+            loss, good, colour = (
+                part["loss"].values,
+                part["as_good"].values,
+                style.colour(line + bool(line)),
+            )
             text = f"Distance decay λ = {shown(value)}" if curve else "Loss"
             look: Any = {"color": colour, "marker": style.marker(line), "ms": 4}
             ax.plot(x, loss, lw=1.2, mfc="white", label=text, **look)
@@ -91,6 +97,7 @@ def search(result: xr.Dataset) -> Figure:
             ax.set_xlabel("α" if is_alpha else style.label(capital(spaced(across))))
         if is_alpha and number < columns:
             top = ax.secondary_xaxis("top", (lambda a: a / scale, lambda step: step * scale))
+            top.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
             top.tick_params(labelsize=8, colors="#555555")
             top.set_xlabel("Largest step", fontsize=8, color="#555555")
     axes[0].set_ylim(0, 1.08 * float(found["loss"].sel(fixed).max()) or 1)
@@ -100,10 +107,10 @@ def search(result: xr.Dataset) -> Figure:
 
 def against_survey(result: xr.Dataset) -> Figure:
     """Draw the survey and the simulations at a few steps, as histograms and cumulatively."""
-    steps, best = result["shown_step"].values, best_setting(result, WITH)["steps"]
+    steps = result["shown_step"].values
+    bests = " and ".join(f"{best_setting(result, model)['steps']:,}" for model in _LOOKS)
     figure, stacks = style.panels(len(steps), [1.9, 1.9])
     edges = np.linspace(0, 100, result.sizes["opinion_bin"] + 1)
-    tallest = max(float(result[name].max()) for name in ("survey_shares", "simulated_shares"))
     for number, (step, (bars, curves)) in enumerate(zip(steps, stacks, strict=True)):
         bars.stairs(result["survey_shares"], edges, fill=True, color=_SURVEY, label="Survey")
         curves.plot(result["point"], result["survey_below"], color="#8a8a8a", lw=2.2)
@@ -111,8 +118,7 @@ def against_survey(result: xr.Dataset) -> Figure:
             part = result.sel(model=model, shown_step=step)
             bars.stairs(part["simulated_shares"], edges, lw=1.4, label=capital(model), **look)
             curves.plot(result["point"], part["simulated_below"], lw=1.4, **look)
-        style.heading(bars, f"Step {step:,}" + " (best)" * int(step == best))
-        bars.set_ylim(0, 1.05 * tallest)
+        style.heading(bars, f"Best: {bests}" if step == BEST else f"Step {int(step):,}")
         _opinion_axis(bars, "")
         _opinion_axis(curves, "Opinion")
         if style.starts_row(number):

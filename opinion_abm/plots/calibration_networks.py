@@ -12,6 +12,7 @@ from matplotlib.patches import FancyArrowPatch
 
 from ..studies.grounds import table_of
 from . import style
+from .estimates import spaced
 
 #: More than these cannot be told apart in a picture, and the CSV files hold them all.
 MOST_AGENTS = 300
@@ -39,13 +40,16 @@ def bayesian_network(result: xr.Dataset) -> Figure:
     for name, place in places.items():
         fill = "#cfe6f7" if is_topic[name] else "#f1f1f1"
         box = {"boxstyle": "round,pad=0.45", "fc": fill, "ec": "#777777"}
-        words = style.label(name, 16)
+        words = style.label(spaced(name), 16)
         text = ax.text(
             place[0], place[1], words, ha="center", va="center", fontsize=9.5, bbox=box, zorder=3
         )
         boxes[name] = text.get_bbox_patch()
-    taken: list[np.ndarray] = []
-    for source, target, stability in arcs[["parent", "child", "either_direction"]].values:
+    ends = arcs[["parent", "child"]].values
+    lines = np.array([np.linspace(places[one], places[other], 41) for one, other in ends])
+    for at, ((source, target), stability) in enumerate(
+        zip(ends, arcs["either_direction"], strict=True)
+    ):
         start, end, is_frail = places[source], places[target], stability < 0.5
         arrow = FancyArrowPatch(
             start,
@@ -54,20 +58,22 @@ def bayesian_network(result: xr.Dataset) -> Figure:
             patchB=boxes[target],
             arrowstyle="-|>",
             mutation_scale=14,
-            lw=0.8 + 1.8 * np.nan_to_num(stability),
+            lw=0.8 + 1.8 * stability,
             color="#999999" if is_frail else style.INK,
             zorder=4,
         )
         ax.add_patch(arrow)
-        if not np.isnan(stability):
-            spots = [start + share * (end - start) for share in (0.5, 0.4, 0.6, 0.3, 0.7)]
-            clear = [s for s in spots if all(np.hypot(*(s - other)) > 0.17 for other in taken)]
-            taken.append((clear or spots)[0])
-            box = {"boxstyle": "round,pad=0.15", "fc": "white", "ec": "none"}
-            words = f"{stability:.0%}"
-            x, y = taken[-1]
-            ax.text(x, y, words, ha="center", va="center", fontsize=8.5, bbox=box, zorder=5)
+        x, y = _clear_spot(lines[at], np.delete(lines, at, axis=0))
+        box = {"boxstyle": "round,pad=0.15", "fc": "white", "ec": "none"}
+        ax.text(x, y, f"{stability:.0%}", ha="center", va="center", size=8.5, bbox=box, zorder=5)
     return figure
+
+
+def _clear_spot(line: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Return the point nearest the middle of a line where a label is on no other line."""
+    spots = line[[20, 17, 23, 14, 26, 11, 29]]
+    gaps = np.linalg.norm(spots[:, None] - others.reshape(-1, 2), axis=-1)
+    return spots[gaps.min(axis=1, initial=0.09).argmax()]
 
 
 def pages(entries: pd.DataFrame) -> list[pd.DataFrame]:

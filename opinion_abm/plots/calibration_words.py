@@ -40,7 +40,7 @@ def verdict(result: xr.Dataset) -> list[str]:
     return [
         f"{_on_tendency(result)} {_on_baselines(result)}",
         _on_losses(result),
-        f"The best setting is {setting(result, WITH)}. {_on_edges(result)}",
+        f"The best setting is {_setting(result)}. {_on_edges(result)}",
         _on_rivals(result),
     ]
 
@@ -80,12 +80,13 @@ def alpha(result: xr.Dataset, largest_step: Any) -> Any:
     return largest_step / float(result["influence"].max())
 
 
-def setting(result: xr.Dataset, searched: str) -> str:
-    """Return a search's best setting, with α beside the largest step."""
-    best = best_setting(result, searched)
-    return ", ".join(
+def _setting(result: xr.Dataset) -> str:
+    best = best_setting(result)
+    words = ", ".join(
         f"{spaced(name)} = {with_alpha(result, name, value)}" for name, value in best.items()
     )
+    is_shown = not isinstance(best.get("largest_step", ""), str)
+    return words if is_shown else f"{words}, with α = {amount(float(result['best_alpha']))}"
 
 
 def with_alpha(result: xr.Dataset, name: str, value: object) -> str:
@@ -123,7 +124,7 @@ def _on_tendency(result: xr.Dataset) -> str:
         return "T gives no clear gain: it helps only on the answers that it was counted from."
     if result["gain"].sel(fit=WITHOUT, scoring=HELD_OUT) > 0:
         return "T gives no clear gain: its lead is within the noise."
-    return "T gives no gain: the model fits as well without it."
+    return "T gives no gain: the model fits at least as well without it."
 
 
 def _on_baselines(result: xr.Dataset) -> str:
@@ -159,7 +160,11 @@ def _on_losses(result: xr.Dataset) -> str:
 
 def _on_edges(result: xr.Dataset) -> str:
     edges = result["edge"].sel(searched=WITH).to_series()
-    ends = [f"the {end} {spaced(name)}" for name, end in edges.items() if end]
+    ends = [
+        f"the {end} {'number of steps' if name == 'steps' else spaced(name)}"
+        for name, end in edges.items()
+        if end
+    ]
     if not ends:
         return "It lies on no edge of the grid."
     return f"It lies on an edge of the grid, at {listed(ends)}, so a better one may lie beyond."
@@ -169,11 +174,13 @@ def _on_rivals(result: xr.Dataset) -> str:
     good = result["as_good"]
     rivals, others = int(good.sum()) - 1, counted(good.size - 1, "other setting")
     if not rivals:
-        return f"The survey tells it apart from the {others}."
+        return f"The survey tells the best apart from the {others}."
     free = [
         spaced(name)
         for name, size in good.sizes.items()
         if size > 1 and not_ruled_out(result, str(name)) == "any"
     ]
-    sentence = f"Of the {others}, {rivals:,} cannot be told apart from it, given the noise."
-    return sentence + (f" The survey rules out no value of {listed(free)}." if free else "")
+    sentence = f"Of the {others}, {rivals:,} cannot be told apart from the best, given the noise."
+    return sentence + (
+        f" Every value that was tried is still possible for {listed(free)}." if free else ""
+    )

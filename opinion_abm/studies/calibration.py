@@ -77,6 +77,8 @@ def calibrate(
             f"need at least {max(folds, 3)}."
         )
     observed, rng = answers.to_numpy(), np.random.default_rng(design.seed)
+    held_outs = split(len(observed), folds, rng)
+    resampled = rng.choice(observed, (_NOISE_RESAMPLES, len(observed)))
     stages = _stages(progress, trials, [0.4, 0.4, 0.1, 0.1])
     searches = {
         WITH: Search.run(design, trials, workers, stages[0]),
@@ -87,13 +89,12 @@ def calibrate(
     everyone = np.ones(len(observed), bool)
     scored: dict[str, list[Any]] = {IN_SAMPLE: [(everyone, models.fitted_to(observed))]}
     scored[HELD_OUT] = []
-    for fold, held_out in enumerate(split(len(observed), folds, rng)):
+    for fold, held_out in enumerate(held_outs):
         others = survey.subset(survey.scores.index.drop(answers.index[held_out]).tolist())
         tendency = others.tendency(people)
         scored[HELD_OUT].append((held_out, models.fitted_to(observed[~held_out], tendency)))
         stages[2](fold + 1, folds)
 
-    resampled = rng.choice(observed, (_NOISE_RESAMPLES, len(observed)))
     bests = {fit: models.best(fit, observed) for fit in (WITH, WITHOUT, STEP_0)}
     winners = {fit: searches[fit].design.at(models.point(fit, observed)) for fit in searches}
     (experiment,) = winners[WITH].experiments()

@@ -15,6 +15,7 @@ SHOWN_STEPS = 0, 100, 1000
 DENSITY_STEPS = 0, 10, 100, 200, 1000, 10_000
 START = {"start_mean": 50, "start_sd": 10}
 BANDWIDTH = 1.0
+BEST = "best"
 
 # The kernel spills over the ends of the scale.
 _POINTS = np.arange(-4, 104.1, 0.25)
@@ -26,11 +27,13 @@ def against_survey(
 ) -> xr.Dataset:
     """Return histograms and cumulative curves of the survey, and of each winner at a few steps.
 
-    The steps are the first winner's own, and the paper's as far as `last`.
+    The steps are the paper's, as far as `last`, and then each winner's own.
     """
-    best = next(iter(winners.values())).horizons
-    steps = sorted({*best, *(min(step, last) for step in SHOWN_STEPS)})
-    runs = [opinions_at(with_steps(design, steps), trials, workers) for design in winners.values()]
+    steps, runs = sorted({min(step, last) for step in SHOWN_STEPS}), []
+    for design in winners.values():
+        wanted = [*steps, *design.horizons]
+        distinct, places = np.unique(wanted, return_inverse=True)
+        runs.append(opinions_at(with_steps(design, distinct.tolist()), trials, workers)[places])
     dims = "model", "shown_step"
     return xr.Dataset(
         {
@@ -41,7 +44,7 @@ def against_survey(
         },
         {
             "model": list(winners),
-            "shown_step": steps,
+            "shown_step": [*map(str, steps), BEST],
             "opinion_bin": (_EDGES[:-1] + _EDGES[1:]) / 2,
             "point": _POINTS,
         },

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import xarray as xr
+from scipy import sparse
 
 from ..networks.influence import influence
 from ..networks.ties import Ties
@@ -39,7 +40,12 @@ def of_community(experiment: Experiment, survey: Survey, named: bool) -> xr.Data
     """Return the first trial's ties and agents, numbered from 1 in the network's order."""
     setup = experiment.setup
     ties, values = setup.networks(range(1))[0], setup.completed(experiment.values(range(1)))
-    numbers, heard = np.arange(1, len(ties.nodes) + 1), ties.to_matrix().tocoo()
+    numbers, notes = np.arange(1, len(ties.nodes) + 1), [*setup.example.notes]
+    if ties.links is None:
+        notes.append("Everyone is tied to everyone else, so the ties are not drawn.")
+    if setup.family.varies:
+        notes.append("Each trial has its own network; the picture and α are the first trial's.")
+    heard = sparse.coo_array((1, 1)) if ties.links is None else ties.to_matrix().tocoo()
     agents = {
         "label": np.array([str(one) for one in (ties.nodes if named else numbers)]),
         "influence": influence(ties)[0],
@@ -51,7 +57,7 @@ def of_community(experiment: Experiment, survey: Survey, named: bool) -> xr.Data
     return xr.Dataset(
         {name: ("agent", column) for name, column in agents.items()} | _stored("tie", ends),
         {"agent": numbers},
-    ).assign(network_note=("note", np.array(setup.example.notes, str)))
+    ).assign(best_alpha=values["alpha"].ravel()[0], network_note=("note", np.array(notes, str)))
 
 
 def _stored(name: str, table: pd.DataFrame) -> dict[str, xr.Variable]:
