@@ -85,6 +85,34 @@ def run(
         _console().print(f"Report: {page}")
 
 
+@app.command()
+def init(
+    survey: Annotated[
+        Path, typer.Argument(metavar="SURVEY", help="A CSV, Excel, SPSS or Stata file.")
+    ],
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Where to write. By default, SURVEY's name with .toml."),
+    ] = None,
+    encoding: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The text's encoding, such as cp1252.")
+    ] = None,
+    sheet: Annotated[str | None, typer.Option(metavar="NAME", help="The sheet to read.")] = None,
+    header_rows: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="How many rows the header takes.")
+    ] = None,
+) -> None:
+    """Draft a scenario from a survey's columns, for you to finish. It never overwrites a file."""
+    with _messages():
+        from .files.drafts import write_draft
+
+        out = (out or Path(f"{survey.stem}.toml")).expanduser()
+        options = {"encoding": encoding, "sheet": sheet, "header_rows": header_rows}
+        reading = {key: value for key, value in options.items() if value is not None}
+        write_draft(survey.expanduser(), out, **reading)
+        _console().print(f"Wrote {out}. Check its guesses, and name the file of ties in it.")
+
+
 @app.command("list")
 def list_() -> None:
     """Show the agent types, their inputs and measures, and the bundled scenarios."""
@@ -96,8 +124,7 @@ def list_() -> None:
 
         console = _console()
         for name, agent_type in agent_types().items():
-            summary = (agent_type.__doc__ or "").strip().partition("\n")[0]
-            console.print(f"{name}: {summary}", style="bold")
+            console.print(f"{name}: {_summary(agent_type)}", style="bold")
             traits = Table(box=None, show_header=False, padding=(0, 0, 0, 2))
             traits.add_column(no_wrap=True)
             for row in _inputs_and_measures(agent_type):
@@ -136,9 +163,14 @@ def _inputs_and_measures(agent_type: Any) -> Iterator[tuple[str, str, str]]:
                 f"; default {describe(one.default).lower() if is_flag else describe(one.default)}"
             )
         yield name, kind, one.doc
+    for name, expand in agent_type.shorthands.items():
+        yield name, "shorthand", _summary(expand)
     for name in agent_type.measures:
-        summary = (getattr(agent_type, name).fget.__doc__ or "").strip().partition("\n")[0]
-        yield name, "measured", summary
+        yield name, "measured", _summary(getattr(agent_type, name).fget)
+
+
+def _summary(documented: Any) -> str:
+    return (documented.__doc__ or "").strip().partition("\n")[0]
 
 
 def _plan(

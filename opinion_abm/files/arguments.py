@@ -15,6 +15,8 @@ from ..errors import InputError, unknown, whole_number
 from ..measures.outcomes import Classifier
 from ..networks.families import Generator
 from ..sampling.sources import PerTrial
+from ..survey.survey import Survey
+from .communities import community
 from .keywords import checked, keywords_of, within
 from .names import Folder, public
 from .networks import read_network
@@ -23,13 +25,14 @@ from .tables import as_label
 
 INPUT_FORMS = ("distribution", "sampler", "column", "values")
 NETWORK_FORMS = ("file", "graph", "generator", "agents")
+COMMUNITY_FORMS = ("ties", "memberships")
 
 
 def has_own_labels(network: object) -> bool:
     """Say whether a scenario's network names its nodes, where others only count them."""
     if isinstance(network, list):
         return any(map(has_own_labels, network))
-    return isinstance(network, dict) and ("file" in network or "graph" in network)
+    return isinstance(network, dict) and bool(network.keys() & {"file", "graph", *COMMUNITY_FORMS})
 
 
 def columns_of(agent_type: type[OpinionAgent]) -> dict[str, Trait]:
@@ -46,6 +49,7 @@ class Arguments:
     agent_type: type[OpinionAgent]
     people: People | None
     seed: int
+    survey: Survey | None = None
 
     def of_study(self, key: str, value: Any) -> Any:
         """Return the argument `key` of `Study`, or one value of a sweep over it."""
@@ -123,7 +127,9 @@ class Arguments:
         if isinstance(value, str):
             raise InputError(f'{value!r} is not a network; write file = "{value}" under [network].')
         table = value if isinstance(value, dict) else {"agents": value}
-        form, chosen, rest = _form(table, NETWORK_FORMS)
+        form, chosen, rest = _form(table, (*COMMUNITY_FORMS, *NETWORK_FORMS))
+        if form in COMMUNITY_FORMS:
+            return self._community(table)
         if form == "file":
             supplied: dict[str, Any] = {
                 "path": self.folder.file(chosen),
@@ -152,6 +158,13 @@ class Arguments:
         if stream is None:
             raise InputError(f'{chosen} takes no rng or seed; write graph = "{chosen}" instead.')
         return partial(_draw, generator, stream, checked(generator, rest, [stream]))
+
+    def _community(self, table: dict[str, Any]) -> Any:
+        if self.survey is None:
+            raise InputError("ties and memberships need a [survey]; an edge list alone is a file.")
+        keys = checked(community, table, ["survey"])
+        keys |= {form: self.folder.file(table[form]) for form in COMMUNITY_FORMS if form in table}
+        return community(self.survey, **keys)
 
     def _counted(self, agents: Any) -> int:
         agents = whole_number("agents", agents, 1)

@@ -13,10 +13,12 @@ import xarray as xr
 from ..errors import InputError, unknown, whole_number
 from ..studies.results import as_dataset
 from ..studies.study import Study
+from ..survey.survey import Survey
 from .arguments import Arguments, columns_of, has_own_labels
 from .keywords import checked, keywords_of, within
 from .names import Folder, agent_types, is_agent_type
 from .populations import People, dataset
+from .questionnaires import survey_of
 from .scenarios import ANALYSES, RUNNERS_OWN, Outline, Scenario
 from .sweeps import axis_of
 from .tables import read_table
@@ -91,8 +93,9 @@ def prepare(scenario: Scenario, seed: int | None = None) -> Job:
             raise InputError(f"{key} is given both above the first table and under [inputs].")
         given |= outline.inputs
         axes = {key: axis_of(key, values) for key, values in outline.sweep.items()}
-        people = _people(folder, outline, agent_type, given, axes)
-        arguments = Arguments(folder, agent_type, people, seed)
+        survey, people = _survey(folder, outline, agent_type, given, axes)
+        people = people or _people(folder, outline, agent_type, given, axes)
+        arguments = Arguments(folder, agent_type, people, seed, survey)
         study = _study(arguments, given, axes)
         with within(f"[{analysis}]"):
             keys = checked(getattr(Study, analysis), scenario.settings[analysis], RUNNERS_OWN)
@@ -103,7 +106,7 @@ def prepare(scenario: Scenario, seed: int | None = None) -> Job:
 def _check_places(scenario: Scenario, agent_type: Any) -> None:
     """Refuse unknown keys, and those that TOML's order of lines has put in the wrong table."""
     settings, analysis = scenario.settings, scenario.analysis
-    of_study = [*agent_type.declared, "shares", *keywords_of(Study)]
+    of_study = [*agent_type.declared, *agent_type.shorthands, "shares", *keywords_of(Study)]
     known = list(dict.fromkeys([*Outline.model_fields, *of_study, analysis]))
     for key in settings.get("inputs", {}).keys() - agent_type.declared.keys():
         raise unknown("input", key, agent_type.declared)
@@ -112,6 +115,10 @@ def _check_places(scenario: Scenario, agent_type: Any) -> None:
             raise InputError(f"{key} belongs under [{analysis}].")
         if key not in known:
             raise unknown("key", key, known)
+    if "tendency" in agent_type.shorthands and "tendency" in settings:
+        raise InputError("tendency is learned from the [survey]; leave it out.")
+    if analysis == "calibrate" and not ("survey" in settings and "tendency" in of_study):
+        raise InputError('[calibrate] needs a [survey], and agent_type = "Stakeholder".')
     for name in (analysis, "network", "population"):
         table = settings.get(name)
         if not isinstance(table, dict) or any(":" in str(value) for value in table.values()):
@@ -125,6 +132,25 @@ def _check_places(scenario: Scenario, agent_type: Any) -> None:
 
 def _values(axis: list[Any] | dict[str, Any]) -> list[Any]:
     return list(axis.values()) if isinstance(axis, dict) else axis
+
+
+def _is_numbered(outline: Outline, axes: dict[str, Any]) -> bool:
+    return not has_own_labels([outline.network, *_values(axes.get("network", []))])
+
+
+def _survey(
+    folder: Folder, outline: Outline, agent_type: Any, given: dict[str, Any], axes: dict[str, Any]
+) -> tuple[Survey, People] | tuple[None, None]:
+    """Read the survey, if there is one, and add it to `given` as the tendency."""
+    if outline.survey is None:
+        return None, None
+    if outline.population is not None:
+        raise InputError("The [survey]'s respondents are the agents; leave out [population].")
+    with within("[survey]"):
+        survey, people = survey_of(folder, outline.survey, _is_numbered(outline, axes))
+    if "tendency" in agent_type.shorthands:
+        given["tendency"] = survey
+    return survey, people
 
 
 def _people(
@@ -157,7 +183,7 @@ def _people(
         else:
             raise InputError("Give a file, a dataset or a sampler.")
         people = People.from_table(table, id_column, [*columns, *stated])
-        if not has_own_labels([outline.network, *_values(axes.get("network", []))]):
+        if _is_numbered(outline, axes):
             people = people.numbered()
         unstated = {name: agent_type.declared[name] for name in stated if not stated[name]}
         given |= people.inputs(unstated, used=columns)
@@ -178,7 +204,7 @@ def _study(arguments: Arguments, given: dict[str, Any], axes: dict[str, Any]) ->
     if "network" not in keywords:
         if not swept.get("network"):
             raise InputError(
-                "[network] is missing; give it a file, a generator, a graph or agents."
+                "[network] is missing; give it a file, a generator, a graph, agents or ties."
             )
         keywords["network"] = _values(swept["network"])[0]
     study = Study(arguments.agent_type, **checked(Study, keywords, ["agent_type"]))

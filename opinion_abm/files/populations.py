@@ -102,13 +102,18 @@ class People:
         return ", ".join(map(str, self.table.cells.columns[:30]))
 
 
-def dataset(name: str) -> Table:
-    """Return one of the data sets that come with statsmodels, its header in row 1."""
+def dataset_frame(name: str) -> pd.DataFrame:
+    """Return one of the data sets that come with statsmodels."""
     datasets = importlib.import_module("statsmodels.datasets")
     known = [found.name for found in pkgutil.iter_modules(datasets.__path__)]
     known = [found for found in known if hasattr(getattr(datasets, found, None), "load_pandas")]
     if name not in known:
         raise unknown("dataset", name, known)
-    data = getattr(datasets, name).load_pandas().data
+    return getattr(datasets, name).load_pandas().data
+
+
+def dataset(name: str) -> Table:
+    """Return such a data set as a table, its header in row 1."""
+    data = dataset_frame(name)
     rows = [data.columns, *data.itertuples(index=False)]
     return Table.from_rows(name, {at: [*map(str, row)] for at, row in enumerate(rows, 1)})

@@ -38,6 +38,7 @@ class Outline(BaseModel):
     agent_type: str
     network: Any = None
     population: dict[str, Any] | None = None
+    survey: dict[str, Any] | None = None
     inputs: dict[str, Any] = {}
     sweep: dict[str, Any] = {}
 

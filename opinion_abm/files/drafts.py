@@ -1,0 +1,139 @@
+"""A first scenario for a survey, drafted from its columns. No cell's text is ever copied."""
+
+import json
+import os
+import re
+import textwrap
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ..errors import InputError
+from ..survey.answers import Answers, Key, answer_key
+from .scales import DONT_KNOW, MISSING, items_by_scale
+from .surveys import read_survey
+from .tables import plain
+
+_MOST_GROUPS = 12
+_ID = re.compile(r"(respondent|response|person|participant|case|record)?(id|number|no)|respondent")
+# What survey platforms record about a response.
+_PLATFORMS = re.compile(
+    r"status|progress|finished|distributionchannel|userlanguage|collectorid|q?recaptcha.*|duration.*"
+)
+
+_DRAFT = """\
+# A draft, guessed from the survey's columns. Check each part, then run:
+#   opinion-abm run {name} --out results
+title = {title}
+agent_type = "Stakeholder"
+steps = 1000
+rng = 1
+# leaders = [1]  # The ids of those who never move. By default, the most influential person.
+
+[survey]
+{reading}
+
+# The answers, from the most negative to the most positive. Check that none is left out.
+# For items on different scales, write scale = {{ item = [...], other_item = [...] }}.
+scale = {scale}
+dont_know = {dont_know}  # These score as the middle of the scale.
+missing = {missing}  # These are blanks.
+reverse = []  # Items on which a high answer is against.
+
+# These columns sort people into a few groups. Keep those that describe a person.
+# The report shows their values. To group a number: bands = {{ age = [35, 55] }}.
+attributes = [
+{attributes}]
+isolate = []  # Attributes that get no arcs.
+
+# A topic is the mean of its items. Split these by subject, and name each topic.
+[survey.topics]
+{topics}
+
+# Who knows whom, by the survey's ids. Give either file, or both.
+[network]
+ties = "ties.csv"  # Columns: source, target
+# memberships = "memberships.csv"  # Columns: person, organisation
+# With neither, generator = "SmallWorld" makes a synthetic network.
+
+[calibrate]
+trials = 100
+{unused}"""
+
+
+def write_draft(survey: Path, out: Path, **reading: Any) -> None:
+    """Write a commented scenario for the file `survey`, read with these keywords, to a new file."""
+    if out.exists():
+        raise InputError(f"{out} exists already; name another file with --out.")
+    answers = read_survey(survey, **reading)
+    file = Path(os.path.relpath(survey.resolve(), out.resolve().parent)).as_posix()
+    text = _DRAFT.format(
+        name=out.name, title=_toml(survey.stem), **_guesses(answers, {"file": file, **reading})
+    )
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with out.open("x", encoding="utf-8") as draft:
+        draft.write(text)
+
+
+def _guesses(answers: pd.DataFrame, reading: Mapping[str, Any]) -> dict[str, str]:
+    """Return the text for each gap in the draft."""
+    # A column with no name, or with another's, cannot be named in a scenario.
+    named = ~answers.columns.map(answer_key).duplicated(keep=False)
+    columns = [name for name in answers.columns[named] if isinstance(name, str) and name]
+    keys = {name: set(map(answer_key, answers[name].dropna().unique())) for name in columns}
+    ids = [n for n in columns if _ID.fullmatch(plain(n)) and len(keys[n]) == len(answers)][:1]
+    asked = {n: keys[n] for n in columns if n not in ids and not _PLATFORMS.fullmatch(plain(n))}
+    groups = items_by_scale(asked)
+    items = [item for own in groups.values() for item in own]
+    attributes = {
+        name: count
+        for name in asked
+        if name not in items and 2 <= (count := _groups(answers, name)) <= _MOST_GROUPS
+    }
+    scale = next(iter(groups), ())
+    topics = [
+        f"topic_1 = {_lines(groups.get(scale, []))}"
+        + ("" if groups else "  # No column is on a scale that is known here; list the items.")
+    ]
+    for number, (other, own) in enumerate(list(groups.items())[1:], 2):
+        note = f"On another scale: {_toml(other)}\ntopic_{number} = {_lines(own)}"
+        topics.append(textwrap.indent(note, "# "))
+    seen = set[Key]().union(*(keys[item] for item in items))
+    unused = [name for name in columns if name not in (*ids, *items, *attributes)]
+    lines = [f"{key} = {_toml(value)}" for key, value in reading.items()]
+    lines += [f"id = {_toml(name)}" for name in ids] or [
+        '# id = "..."  # The column of ids. Without one, respondents are numbered from 1.'
+    ]
+    return {
+        "reading": "\n".join(lines),
+        "scale": _toml(scale),
+        "dont_know": _toml([code for code in DONT_KNOW if answer_key(code) in seen]),
+        "missing": _toml([code for code in MISSING if answer_key(code) in seen]),
+        "attributes": "".join(f"    {_toml(n)},  # {k} groups\n" for n, k in attributes.items()),
+        "topics": "\n\n".join(topics),
+        "unused": "".join(
+            ["\n# Left out, as they look like neither items nor attributes:\n"] * bool(unused)
+            + [f"#   {_toml(name)}\n" for name in unused]
+        ),
+    }
+
+
+def _groups(answers: pd.DataFrame, column: str) -> int:
+    """Return how many groups a column sorts people into, or 0 if it cannot be an attribute."""
+    try:
+        levels = Answers.of(answers, "answers").attribute(column, ())
+    except InputError:
+        return 0
+    # A few remarks, each made once, are free text.
+    return len(levels.categories) if pd.notna(levels).sum() >= 2 * len(levels.categories) else 0
+
+
+def _toml(value: Any) -> str:
+    """JSON's strings, numbers and lists are TOML's too, and stay on one line."""
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _lines(names: Iterable[str]) -> str:
+    return "[\n" + "".join(f"    {_toml(name)},\n" for name in names) + "]"
