@@ -21,6 +21,8 @@ OVERSHOOT = 1e-9
 KEY = "_key"
 # The column in which a meeting stage keeps the order of turns.
 ORDER = "_order"
+# From here on a population counts as large: it is fetched ahead, and shared between cores.
+MANY_AGENTS = 30_000
 # For each column, `Columns.places` holds where it starts, where its spare starts, and its size.
 NOW, SPARE, ENTRIES = range(3)
 
@@ -92,11 +94,14 @@ class Layout:
         How many runs share each instruction.
     crowd
         None where ties are stored; else each agent hears all the "others", or "everyone".
+    is_large
+        Whether the columns outgrow the processor's caches.
     """
 
     columns: tuple[Column, ...]
     lanes: int = 1
     crowd: Literal["others", "everyone"] | None = None
+    is_large: bool = False
 
     @cached_property
     def numbers(self) -> dict[str, int]:

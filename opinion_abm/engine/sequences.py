@@ -3,6 +3,7 @@
 import operator
 from typing import Any
 
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.imputils import RefType, iternext_impl
@@ -10,7 +11,10 @@ from numba.extending import lower_builtin, models, register_model
 
 from .arithmetic import define
 from .choices import truth
+from .lanes import PART
 from .views import Cursor, TableOf, TieIterator, TiesOf, checked_index
+
+_TIES_AHEAD = 24
 
 
 def _span(cursor: Cursor) -> tuple[Any, Any]:
@@ -33,6 +37,24 @@ def _tie(cursor: Cursor, number: Any) -> Any:
         weight = builder.load(builder.gep(fields.weight, [number]))
     members = [cursor.moved_to(other), weight]
     return cursor.context.make_tuple(builder, cursor.kind.tie_type, members)
+
+
+def _fetch_ahead(cursor: Cursor, number: Any) -> None:
+    """Ask memory for the state of a neighbour that comes a little later."""
+    builder, fields, layout = cursor.builder, cursor.fields, cursor.kind.layout
+    later = builder.add(number, number.type(_TIES_AHEAD))
+    end = builder.load(builder.gep(fields.start, [fields.agents]))
+    exists = builder.icmp_signed("<", later, end)
+    other = builder.load(builder.gep(fields.source, [builder.select(exists, later, number)]))
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+    prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    to_read_soon = [cgutils.int32_t(flag) for flag in (0, 3, 1)]
+    for name in cursor.kind.access.buffered:
+        stride = layout.stride(layout.column(name))
+        first = builder.mul(builder.zext(other, number.type), number.type(stride))
+        for line in range(0, stride, PART):
+            place = builder.gep(cursor.member("now", name), [builder.add(first, number.type(line))])
+            builder.call(prefetch, [builder.bitcast(place, cgutils.voidptr_t), *to_read_soon])
 
 
 @register_model(TieIterator)
@@ -58,7 +80,10 @@ def _next_tie(context: Any, builder: Any, signature: Any, args: Any, result: Any
     more = builder.icmp_signed("<", at, iterator.end)
     result.set_valid(more)
     with builder.if_then(more):
-        result.yield_(_tie(Cursor(context, builder, signature.args[0].view, iterator.agent), at))
+        cursor = Cursor(context, builder, signature.args[0].view, iterator.agent)
+        if cursor.kind.layout.is_large and not cursor.kind.layout.crowd:
+            _fetch_ahead(cursor, at)
+        result.yield_(_tie(cursor, at))
         builder.store(builder.add(at, at.type(1)), iterator.at)
 
 

@@ -13,8 +13,6 @@ from .batches import Batch, Unsound
 from .columns import ORDER, Columns, Floats, Layout, Wiring
 from .kernels import ALL_STAGES, RAN, UNSOUND
 
-# With fewer agents, a stage is over before threads have woken.
-_FEWEST_AGENTS = 30_000
 _SHARES_A_WORKER = 2
 
 
@@ -25,9 +23,9 @@ def worker_count(workers: int | None) -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def can_share(layout: Layout, agents: int) -> bool:
+def can_share(layout: Layout) -> bool:
     """Say whether cores can usefully share one run. Meetings happen one after another."""
-    return agents >= _FEWEST_AGENTS and ORDER not in layout.numbers
+    return layout.is_large and ORDER not in layout.numbers
 
 
 class Team:
@@ -43,7 +41,7 @@ class Team:
         def call(places: Any, share: tuple[int, int], *work: int) -> tuple[int, int]:
             return self.kernel(memory, places, *wiring, agents, *share, *work)
 
-        if not can_share(self.columns.layout, agents):
+        if not can_share(self.columns.layout):
             return call(places, (0, agents), step, until, ALL_STAGES, measures)
         ends = np.linspace(0, agents, _SHARES_A_WORKER * self.workers + 1).astype(int).tolist()
         with ThreadPoolExecutor(self.workers) as threads:

@@ -9,7 +9,17 @@ import numpy as np
 import pandas as pd
 
 from ..agents.base import DERIVED, OpinionAgent, grids_of, hearing_of, rule_of
-from ..engine.columns import KEY, ORDER, OVERSHOOT, Column, Columns, Floats, Layout, Wiring
+from ..engine.columns import (
+    KEY,
+    MANY_AGENTS,
+    ORDER,
+    OVERSHOOT,
+    Column,
+    Columns,
+    Floats,
+    Layout,
+    Wiring,
+)
 from ..engine.draws import key_of, subkeys
 from ..engine.meetings import NO_CANDIDATES
 from ..engine.rules import MEET
@@ -188,7 +198,8 @@ class Setup:
         ]
         derived = (*DERIVED, ORDER) if MEET in self.agent_type.stages else DERIVED
         columns = *(one.column(self.grids) for one in declared), *map(Column, derived)
-        return Layout((*columns, Column(KEY, "run")), lanes, self.hearing.crowd(self.example))
+        crowd, is_large = self.hearing.crowd(self.example), len(self.nodes) >= MANY_AGENTS
+        return Layout((*columns, Column(KEY, "run")), lanes, crowd, is_large)
 
     def columns(self, lanes: int) -> Columns:
         return Columns(self.layout(lanes), len(self.nodes), self.schedules)

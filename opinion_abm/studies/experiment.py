@@ -81,7 +81,7 @@ class Experiment:
     @property
     def shares_each_run(self) -> bool:
         """Whether the workers share the agents of one run at a time, and so its memory."""
-        is_large = can_share(self.setup.layout(1), len(self.setup.nodes))
+        is_large = can_share(self.setup.layout(1))
         return is_large and self.engine != "python" and self.tier(1).lanes == 1
 
     def tier(self, trials: int) -> Tier:
