@@ -146,7 +146,6 @@ def _plates(result: xr.Dataset, entries: pd.DataFrame) -> list[Plate]:
         "against-survey": (
             figures.against_survey,
             "The survey against fresh trials, with and without T, each at its own best setting. "
-            "The last panel shows each at its own best step too. "
             "Above, in bins of 5 points; below, the cumulative curves that the loss compares.",
         ),
         "search": (
@@ -165,7 +164,7 @@ def _plates(result: xr.Dataset, entries: pd.DataFrame) -> list[Plate]:
         "stakeholders": (
             networks.stakeholders,
             "Who knows whom. An agent's area is in proportion to its influence (PageRank)."
-            + crowded * f" Only the {networks.MOST_AGENTS} most influential are shown.",
+            + crowded * f" Only the {networks.MOST_AGENTS} nearest to the leader are shown.",
         ),
         "bayesian-network": (
             networks.bayesian_network,

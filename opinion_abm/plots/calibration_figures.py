@@ -108,7 +108,6 @@ def search(result: xr.Dataset) -> Figure:
 def against_survey(result: xr.Dataset) -> Figure:
     """Draw the survey and the simulations at a few steps, as histograms and cumulatively."""
     steps = result["shown_step"].values
-    bests = " and ".join(f"{best_setting(result, model)['steps']:,}" for model in _LOOKS)
     figure, stacks = style.panels(len(steps), [1.9, 1.9])
     edges = np.linspace(0, 100, result.sizes["opinion_bin"] + 1)
     for number, (step, (bars, curves)) in enumerate(zip(steps, stacks, strict=True)):
@@ -118,7 +117,7 @@ def against_survey(result: xr.Dataset) -> Figure:
             part = result.sel(model=model, shown_step=step)
             bars.stairs(part["simulated_shares"], edges, lw=1.4, label=capital(model), **look)
             curves.plot(result["point"], part["simulated_below"], lw=1.4, **look)
-        style.heading(bars, f"Best: {bests}" if step == BEST else f"Step {int(step):,}")
+        style.heading(bars, "Each at its best step" if step == BEST else f"Step {int(step):,}")
         _opinion_axis(bars, "")
         _opinion_axis(curves, "Opinion")
         if style.starts_row(number):

@@ -9,6 +9,8 @@ import xarray as xr
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch
+from scipy import sparse
+from scipy.sparse import csgraph
 
 from ..studies.grounds import table_of
 from . import style
@@ -118,9 +120,14 @@ def tables(entries: pd.DataFrame) -> Figure:
 
 def stakeholders(result: xr.Dataset) -> Figure:
     """Draw who knows whom, with each agent's area in proportion to its influence."""
-    everyone = result[["influence", "is_leader", "label"]].to_dataframe()
-    agents = everyone.sort_values(["is_leader", "influence"], ascending=False).head(MOST_AGENTS)
+    agents = result[["influence", "is_leader", "label"]].to_dataframe()
+    agents = agents.sort_values(["is_leader", "influence"], ascending=False)
     ties = table_of(result, "tie")
+    # The most influential of a large network seldom know each other, and would look isolated.
+    ends, size = (ties["speaker"], ties["listener"]), len(agents) + 1
+    heard = sparse.csr_array((np.ones(len(ties)), ends), shape=(size, size))
+    hops = csgraph.dijkstra(heard, directed=False, indices=agents.index[0])[agents.index]
+    agents = agents.iloc[np.sort(hops.argsort(kind="stable")[:MOST_AGENTS])]
     ties = ties[ties["speaker"].isin(agents.index) & ties["listener"].isin(agents.index)]
     graph = nx.Graph(list(zip(ties["speaker"], ties["listener"], strict=True)))
     graph.add_nodes_from(agents.index)

@@ -8,7 +8,7 @@ import xarray as xr
 
 from ..studies.calibration import HELD_OUT, IN_SAMPLE, NORMAL, STEP_0, WITH, WITHOUT, best_setting
 from .estimates import shown, spaced
-from .wording import amount, counted, listed
+from .wording import amount, counted, listed, percent
 
 NOTES = (
     "T is each agent's tendency to accept an opinion, given their attributes. The loss is the "
@@ -117,7 +117,9 @@ def _beats(result: xr.Dataset, fit: str, scoring: str = HELD_OUT) -> int:
 
 def _on_tendency(result: xr.Dataset) -> str:
     if _beats(result, WITHOUT) > 0:
-        return "T improves the fit, even for respondents that it was not learned from."
+        at = result.sel(fit=WITHOUT, scoring=HELD_OUT)
+        cut = percent(min(1.0, float(at["gain"] / abs(at["fit_loss"]))))
+        return f"T improves the fit: it cuts the cross-validated loss by {cut}."
     if _beats(result, WITHOUT) < 0:
         return "T gives no gain: the model fits better without it."
     if _beats(result, WITHOUT, IN_SAMPLE) > 0:

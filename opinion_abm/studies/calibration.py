@@ -1,7 +1,7 @@
 """Fits stakeholders to their survey, beside the baselines that say what the fit is worth."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -95,15 +95,14 @@ def calibrate(
         scored[HELD_OUT].append((held_out, models.fitted_to(observed[~held_out], tendency)))
         stages[2](fold + 1, folds)
 
-    bests = {fit: models.best(fit, observed) for fit in (WITH, WITHOUT, STEP_0)}
-    winners = {fit: searches[fit].design.at(models.point(fit, observed)) for fit in searches}
+    winners = {fit: models.winner(fit, observed) for fit in searches}
     (experiment,) = winners[WITH].experiments()
     restarted = with_inputs(winners[WITH], {} if has_own_start else comparison.START)
     pair = {WITH: restarted, WITHOUT: with_inputs(restarted, _NO_TENDENCY)}
     parts = [
         _losses(observed, scored, resampled),
-        _surfaces(searches, bests[WITH], observed, resampled),
-        _winners(design, {fit: models.point(fit, observed) for fit in bests}),
+        _surfaces(searches, models.best(WITH, observed), observed, resampled),
+        _winners(design, {fit: models.point(fit, observed) for fit in (*searches, STEP_0)}),
         comparison.against_survey(winners, observed, max(design.horizons), models.trials, workers),
         comparison.densities(pair, trials, workers),
         grounds.of_survey(survey, resamples, design.seed),
@@ -137,6 +136,7 @@ class _Models:
     trials: range
     workers: int
     rng: np.random.Generator
+    _baselines: dict[tuple[str, int], Floats] = field(default_factory=dict)
 
     def _search(self, fit: str) -> Search:
         return self.searches[WITH if fit == STEP_0 else fit]
@@ -148,14 +148,20 @@ class _Models:
     def point(self, fit: str, observed: Floats) -> Point:
         return self._search(fit).point(self.best(fit, observed))
 
+    def winner(self, fit: str, observed: Floats) -> Design:
+        return self._search(fit).design.at(self.point(fit, observed))
+
     def fitted_to(self, observed: Floats, tendency: Any = None) -> dict[str, Floats]:
         """Return each one's opinions by trial and agent, with this tendency if one is given."""
-        drawn = {}
-        for fit in WITH, WITHOUT, STEP_0:
-            design = self._search(fit).design.at(self.point(fit, observed))
-            if fit == WITH and tendency is not None:
-                design = with_inputs(design, {"tendency": tendency})
-            drawn[fit] = opinions_at(design, self.trials, self.workers)[0]
+        design = self.winner(WITH, observed)
+        design = design if tendency is None else with_inputs(design, {"tendency": tendency})
+        drawn = {WITH: opinions_at(design, self.trials, self.workers)[0]}
+        for fit in WITHOUT, STEP_0:  # these ignore T, and folds often pick the same setting
+            key = fit, self.best(fit, observed)
+            if key not in self._baselines:
+                winner = self.winner(fit, observed)
+                self._baselines[key] = opinions_at(winner, self.trials, self.workers)[0]
+            drawn[fit] = self._baselines[key]
         normal = self.rng.normal(observed.mean(), observed.std(ddof=1), drawn[WITH].shape)
         return drawn | {NORMAL: normal.clip(*range_of(design))}
 

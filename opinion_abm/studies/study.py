@@ -303,9 +303,9 @@ class Study:
             Whether the result holds the respondents' ids. Otherwise they are numbered from 1,
             in the order of `nodes`.
         """
-        sizes = whole_number("trials", trials, 2), whole_number("folds", folds, 2)
+        trials, folds = whole_number("trials", trials, 2), whole_number("folds", folds, 2)
         options = whole_number("resamples", resamples, 1), name_respondents, worker_count(workers)
-        return calibrate(self._design, *sizes, *options, progress)
+        return calibrate(self._design, trials, folds, *options, progress)
 
     def _outcomes(self) -> Outcomes:
         opinion = opinion_range(self._design.agent_type)
