@@ -77,6 +77,7 @@ class Setup:
         self.described: dict[str, str] = {}
         self.grids: dict[str, Floats] = {}
         self.schedules: dict[str, int] = {}
+        self.shorthand_for: dict[str, str] = {}
         spelt_out = list(self._spelt_out(inputs))
         for name in grids_of(agent_type):
             grid = dict(spelt_out).get(name, agent_type._columns[name].initial)
@@ -99,7 +100,9 @@ class Setup:
             if keyword == "population" and isinstance(given, pd.DataFrame | Mapping):
                 yield from self._spelt_out(given)
             elif keyword in self.agent_type.shorthands:
-                yield from self.agent_type.shorthands[keyword](given, self.example).items()
+                meant = self.agent_type.shorthands[keyword](given, self.example)
+                self.shorthand_for |= dict.fromkeys(meant, keyword)
+                yield from meant.items()
             else:
                 yield keyword, given
 

@@ -1,5 +1,8 @@
 """How an agent picks whom to meet. An agent type names one of these as its `partners`."""
 
+import hashlib
+import math
+import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -15,6 +18,7 @@ from .ties import Ties
 
 # Distances take four bytes for each pair of agents: 400 MB here.
 MOST_AGENTS_BY_DISTANCE = 10_000
+_in_use: dict[Any, tuple[Any, ...]] = {}
 
 
 class Partners(ABC):
@@ -57,6 +61,10 @@ class ByDistance(Partners):
 
     decay: float | str
 
+    def __post_init__(self) -> None:
+        if not isinstance(self.decay, str) and not 0 <= self.decay < math.inf:
+            raise InputError(f"decay is {self.decay!r}; it must be 0 or more, or a setting's name.")
+
     @property
     def settings(self) -> tuple[str, ...]:
         return (self.decay,) if isinstance(self.decay, str) else ()
@@ -70,7 +78,7 @@ class ByDistance(Partners):
 
     def _among(self, ties: Any, settings: Mapping[str, float]) -> Candidates:
         decay = settings[self.decay] if isinstance(self.decay, str) else self.decay
-        start, rings, members = _rings(ties.links.start, ties.links.source, len(ties.nodes))
+        start, rings, members = _shared_rings(ties.links.start, ties.links.source, len(ties.nodes))
         hops, firsts, sizes = rings.T
         return candidates(start, sizes * hops ** -float(decay), firsts, sizes, members)
 
@@ -80,6 +88,16 @@ def _anyone(agents: int) -> Candidates:
     start = np.arange(agents + 1) * (agents > 1)
     members = (np.arange(2 * agents) % agents).astype(np.uint32)
     return candidates(start, np.ones(start[-1]), start[1:][: start[-1]], agents - 1, members)
+
+
+def _shared_rings(start: Any, source: Any, agents: int) -> tuple[Any, Any, Any]:
+    """Search a network once for all the decays and studies that are using it."""
+    key = agents, hashlib.sha256(start.tobytes() + source.tobytes()).digest()
+    *rings, reference = _in_use.get(key, (None, None, lambda: None))
+    if (members := reference()) is None:
+        *rings, members = _rings(start, source, agents)
+        _in_use[key] = *rings, weakref.ref(members, lambda _: _in_use.pop(key, None))
+    return rings[0], rings[1], members
 
 
 @compiled

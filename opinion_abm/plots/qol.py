@@ -18,6 +18,12 @@ STEMS = (
     *("global-row", "tables", "planes", "orderings"),
 )
 
+# About half the sets of the standard grids.
+_FINE_GRID = 160
+COARSE = (
+    "The grid is coarse, so its edges weigh more than on the standard one, and outcomes a few "
+    "points apart may change places there."
+)
 _NOTES = (
     "An opinion set holds the populations of first opinions near one point of the Agreement "
     "Plot: their mean magnitude says how strongly people feel, and their mean which way they "
@@ -46,6 +52,9 @@ def contents(result: xr.Dataset) -> Contents:
     for name, sets, size in zip(("first opinions", "traits"), (rows, columns), sizes, strict=True):
         if size > 1 and len(overall) == 1:
             answer.append(wording.after(f"As the {name} vary", wording.widest_range(sets)))
+
+    if max(sizes) < _FINE_GRID:
+        answer.append(COARSE)
 
     subject = "The global row: probabilities pooled over every cell"
     return Contents(

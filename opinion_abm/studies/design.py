@@ -128,7 +128,10 @@ class Design:
 
     def attributes(self, setup: Setup) -> dict[str, Any]:
         """Return what a result says about how it was made."""
-        inputs = {name: text for name, text in setup.described.items() if name not in self.swept}
+        inputs = {
+            setup.shorthand_for.get(name, name): text for name, text in setup.described.items()
+        }
+        inputs = {name: text for name, text in inputs.items() if name not in self.swept}
         if self.classifier != Classifier():
             inputs["classifier"] = repr(self.classifier)
         return {

@@ -11,14 +11,13 @@ import xarray as xr
 from ..agents.base import OpinionAgent, opinion_range, rule_of
 from ..engine.teams import worker_count
 from ..errors import InputError, whole_number
-from ..measures.intervals import normal_quantile, trials_for
 from ..measures.outcomes import Classifier
 from ..model.opinion_model import OpinionModel, checked_classifier
 from ..model.setup import seed_of
 from ..model.tiers import Engine, pick_tier
 from ..sampling.sets import Plane, Point, PointSampler
 from .calibration import calibrate
-from .counting import count
+from .counting import counted
 from .design import Design
 from .ensembles import Ensemble, record_trials, recordable
 from .experiment import Experiment
@@ -27,8 +26,6 @@ from .qol import Table, plane_over
 from .questions import PREVIOUS, Asked, Outcomes, Question, Questions
 from .results import tidy
 from .runner import Progress
-
-_POOLED_DIMS = {"row_squares": ["opinion_set"], "column_squares": ["trait_set"]}
 
 
 class Study:
@@ -183,7 +180,9 @@ class Study:
             Called with the trials done and the trials in all.
         """
         options = trials, precision, confidence, workers, progress
-        return tidy(self._count("likelihood", self._asked(question), *options))
+        return tidy(
+            counted("likelihood", self._design, self._experiments, self._asked(question), *options)
+        )
 
     def transitions(
         self,
@@ -197,7 +196,7 @@ class Study:
         """Return how often each first outcome became each last one. See `likelihood`."""
         asked = replace(self._outcomes(), needs=("first_opinion", "opinion"))
         options = trials, precision, confidence, workers, progress
-        return tidy(self._count("transitions", asked, *options))
+        return tidy(counted("transitions", self._design, self._experiments, asked, *options))
 
     def ensemble(
         self,
@@ -271,7 +270,7 @@ class Study:
         check_order("opinion_order", opinion_order, len(points[0]))
         check_order("trait_order", trait_order, len(points[1]))
         options = trials, precision, confidence, workers, progress
-        result = study._count("qol", self._asked(question), *options)
+        result = counted("qol", study._design, study._experiments, self._asked(question), *options)
         result["probability"] = result.successes / result.trials
         return ordered(result, opinion_order, trait_order)
 
@@ -319,38 +318,3 @@ class Study:
         if PREVIOUS in questions.needs and 0 in self._design.horizons:
             raise InputError("A question compares the last two steps, so steps must be 1 or more.")
         return questions
-
-    def _count(
-        self,
-        kind: str,
-        asked: Asked,
-        trials: int | None,
-        precision: float | None,
-        confidence: float,
-        workers: int | None,
-        progress: Progress,
-    ) -> xr.Dataset:
-        design, experiments = self._design, self._experiments
-        normal_quantile(confidence)
-        if (trials is None) == (precision is None):
-            raise InputError("Give either trials, such as 10_000, or precision, such as 0.01.")
-        trials = trials_for(precision, confidence) if precision is not None else trials
-        trials = whole_number("trials", trials, 1)
-        is_table = design.table is not None
-        counts, tiers = count(experiments, asked, trials, is_table, worker_count(workers), progress)
-        sizes = [len(labels) for labels in asked.labels.values()]
-        dims = {"successes": ["opinion_set", "trait_set"] * is_table, **_POOLED_DIMS}
-        variables = {
-            name: design.arranged(
-                [one[name].reshape(*one[name].shape[:-1], *sizes) for one in counts],
-                *dims.get(name, []),
-                *asked.labels,
-            )
-            for name in counts[0]
-        }
-        attributes = {"kind": kind, "engine": ", ".join(sorted(tiers)), "confidence": confidence}
-        return xr.Dataset(
-            variables | {"trials": xr.Variable((), trials)},
-            design.coordinates() | asked.labels,
-            attributes | design.attributes(experiments[0].setup),
-        )
