@@ -1,34 +1,20 @@
 """The Mesa agent that all agent types build on."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from typing import Any, ClassVar, Self, get_args
+from typing import Any, ClassVar, Self
 
 from mesa.discrete_space import FixedAgent
 
 from ..engine.rules import MEET, UPDATE, Rule
-from ..engine.views import BUILT_IN
-from ..errors import InputError, unknown
+from ..errors import InputError
 from ..networks.hearing import Hearing, Weights
 from ..networks.partners import Neighbours, Partners
 from ..sampling.ranges import Range
+from .declarations import check_declarations
 from .traits import Grid, Measure, State, Trait
 
 # Every agent has these columns too.
 DERIVED = ("first_opinion", "influence")
-# The keywords of models and studies.
-_RESERVED = frozenset(
-    {
-        "agent_type",
-        "network",
-        "rng",
-        "replicate",
-        "engine",
-        "weight",
-        "steps",
-        "population",
-        "shares",
-    }
-)
 
 
 class _IdsOfModel:
@@ -107,7 +93,7 @@ class OpinionAgent(FixedAgent):
         if not cls._names_stages and hasattr(cls, MEET):
             cls.stages = (MEET,) if cls.update is OpinionAgent.update else (UPDATE, MEET)
         cls._rule = None
-        _check_declarations(cls)
+        check_declarations(cls)
 
     def __init__(self, model: Any, node: Hashable) -> None:
         self.__dict__.update(model=model, node=node, _index=model._number_of[node])
@@ -165,25 +151,6 @@ class OpinionAgent(FixedAgent):
         self.model._run.turns.publish([self])
 
 
-def _check_declarations(agent_type: type[OpinionAgent]) -> None:
-    declared, title = agent_type.declared, agent_type.__name__
-    opinion = agent_type.opinion
-    is_number = isinstance(opinion, State) and not opinion.over
-    if not (opinion.span if is_number else isinstance(opinion, Measure) and opinion.allowed):
-        raise InputError(
-            f"{title}.opinion must be a State with a range, such as State(0, 100), or a method "
-            "under @measure(between=(0, 100))."
-        )
-    if isinstance(opinion, Measure) and UPDATE in agent_type.stages:
-        raise InputError(f"{title}.opinion is a measure, so name its stages, none of them update.")
-    for name in declared.keys() & (_RESERVED | BUILT_IN | {"node", "cell", "pos", "step"}):
-        raise InputError(f"{title}.{name} has a name that is taken; call it something else.")
-    if agent_type.tie_weights not in get_args(Weights):
-        raise unknown(f"{title}.tie_weights", agent_type.tie_weights, get_args(Weights))
-    for name in set(agent_type.shares) - declared.keys():
-        raise unknown(f"trait in {title}.shares", name, declared)
-
-
 def grids_of(agent_type: type[OpinionAgent]) -> list[str]:
     """Return the names of the type's grids, which its rows must be over."""
     grids = [name for name, one in agent_type._columns.items() if isinstance(one, Grid)]
@@ -217,6 +184,24 @@ def rule_of(agent_type: type[OpinionAgent]) -> Rule:
         rule = Rule(lineage_of(agent_type), columns, stages, tuple(agent_type.measures))
         agent_type._rule = rule
     return rule
+
+
+def check_runnable(agent_type: Any) -> None:
+    """Refuse what is no agent type, lacks a stage, or has a rule that would never run."""
+    if not (isinstance(agent_type, type) and issubclass(agent_type, OpinionAgent)):
+        raise InputError(
+            f"The agent type is {agent_type!r:.60}; it must be a subclass of OpinionAgent, "
+            "such as FriedkinJohnsen."
+        )
+    if agent_type.step is not OpinionAgent.step:
+        return
+    title = agent_type.__name__
+    for stage in agent_type.stages:
+        if getattr(agent_type, stage, OpinionAgent.update) is OpinionAgent.update:
+            raise InputError(f"{title} has no rule; give it a method {stage}.")
+    for name in vars(agent_type).keys() & {UPDATE, MEET} - set(agent_type.stages):
+        if name not in rule_of(agent_type).reads():
+            raise InputError(f"{title}.{name} would never run; add it to stages.")
 
 
 def hearing_of(agent_type: type[OpinionAgent]) -> Hearing:

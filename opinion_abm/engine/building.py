@@ -99,6 +99,8 @@ def obstacle_in(error: Exception, routines: list[Routine]) -> Obstacle:
         reason = f"compiled agents have no `{attribute[1]}`; declare it as a Trait or a State."
     elif "on every path" in text or re.search(r">>> select\(.*none", text):
         reason = "it must return a number on every path."
+    elif "only update returns" in text:
+        reason = "only update returns a value; other stages assign to state."
     elif "yield in a closure" in text:
         reason = "a generator must be the one argument of sum, min, max, any or all; else loop."
     else:

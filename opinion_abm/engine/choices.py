@@ -38,7 +38,7 @@ def either(a: Any, b: Any) -> Any:
 
 
 def smaller(*values: Any) -> Any:
-    """Stands in for `min`, whose handling of NaN numba does not keep."""
+    """Stands in for `min`, and hands on a NaN: clipping must not turn 0 / 0 into an opinion."""
 
 
 def larger(*values: Any) -> Any:
@@ -53,7 +53,19 @@ def clip(value: Any, low: Any, high: Any) -> Any:
     """Stands in for `numpy.clip`, which numba has only for arrays."""
 
 
-STAND_INS: dict[Any, Any] = {min: smaller, max: larger, np.where: where, np.clip: clip}
+@inlined
+def to_nearest(value: Any) -> Any:
+    """Stands in for `round`. numba rounds to decimal places otherwise than Python does."""
+    return round(value)
+
+
+STAND_INS: dict[Any, Any] = {
+    round: to_nearest,
+    min: smaller,
+    max: larger,
+    np.where: where,
+    np.clip: clip,
+}
 
 
 def _truth_signature(kind: Any) -> Any:
@@ -108,11 +120,15 @@ def _overload_extreme(stand_in: Any, builtin: Any, sign: str) -> None:
         return kind(*[kind] * len(kinds))
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        is_whole = isinstance(signature.return_type, types.Integer)
-        beats = builder.icmp_signed if is_whole else builder.fcmp_ordered
+        def better(best: Any, value: Any) -> Any:
+            if isinstance(signature.return_type, types.Integer):
+                return builder.select(builder.icmp_signed(sign, value, best), value, best)
+            beats = builder.fcmp_ordered(sign, value, best)
+            is_nan = builder.fcmp_unordered("uno", value, value)
+            return builder.select(builder.or_(beats, is_nan), value, best)
 
         def keep_best(*values: Any) -> Any:
-            return reduce(lambda best, x: builder.select(beats(sign, x, best), x, best), values)
+            return reduce(better, values)
 
         return each(builder, keep_best, *args)
 

@@ -8,7 +8,7 @@ from . import rows, sequences  # noqa: F401  (they teach numba rows and `self.ti
 from .cache import compiled, inlined
 from .columns import NOW, ORDER
 from .meetings import NOBODY, partner, shuffle_turns
-from .turns import begin_turn, close_stage, end_turn, open_stage, put_result, someone
+from .turns import begin_turn, close_stage, end_turn, no_result, open_stage, put_result, someone
 from .views import View
 
 # Why a kernel returned.
@@ -40,7 +40,7 @@ def sweep(view: View, rule: Any, number: int, stages: int) -> Any:
             if has_result:
                 sound &= put_result(agent, rule(agent))
             else:
-                rule(agent)
+                no_result(rule(agent))
             sound &= end_turn(agent)
         close_stage(everyone, frame[1])
         return sound
@@ -63,7 +63,7 @@ def meetings(view: View, rule: Any, number: int, stages: int) -> Any:
             draws = agent.random.random(), agent.random.random()
             other = partner(group_start, groups, members, index, *draws)
             if other != NOBODY:
-                rule(agent, someone(agent, other))
+                no_result(rule(agent, someone(agent, other)))
         sound = True
         for index in range(agents):
             sound &= end_turn(begin_turn(everyone, index))

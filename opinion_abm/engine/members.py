@@ -112,6 +112,12 @@ class MemberCalls(ast.NodeTransformer):
             node.left = ast.BinOp(ast.Constant(1.0), ast.Mult(), node.left)
         return node
 
+    def visit_AugAssign(self, node: ast.AugAssign) -> ast.AST:
+        self.generic_visit(node)
+        if isinstance(node.op, ast.Pow):
+            node.value = ast.BinOp(ast.Constant(1.0), ast.Mult(), node.value)
+        return node
+
     def visit_Call(self, node: ast.Call) -> ast.AST:
         if isinstance(node.func, ast.Attribute):
             member, agent = self._member(node.func)

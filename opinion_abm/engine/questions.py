@@ -16,6 +16,7 @@ from .building import build
 from .cache import compiled, digest, inlined, keep, recall
 from .columns import Floats
 from .reading import Reader
+from .source import operands_of
 
 
 class Asker:
@@ -44,6 +45,9 @@ class Asker:
 
     def _compile(self, arrays: tuple[Floats, ...]) -> Any:
         if not isinstance(self.question, FunctionType):
+            return False
+        # Entries of arrays compare to NumPy's Booleans, whose sum is an `or`; numba's is a count.
+        if "COMPARE_OP" in operands_of(self.question.__code__, "+", "+="):
             return False
         reader = Reader()
         routine = reader.routine(self.question)

@@ -18,7 +18,7 @@ import numpy as np
 
 from .choices import STAND_INS
 from .members import MemberCalls
-from .source import instructions, read_before_set, syntax_tree
+from .source import instructions, operands_of, read_before_set, syntax_tree
 
 _BUILTINS = (
     *(abs, all, any, bool, divmod, enumerate, float, int, len, list, max, min, range),
@@ -152,6 +152,11 @@ class Reader:
                 reason = f"{name_node.id} may be read before it is set; give it a value first."
                 self.obstacles.append(routine.obstacle(reason, name_node))
             MemberCalls(self, routine, owner).visit(routine.tree)
+        elif operands_of(code, "**", "**=") - {"LOAD_CONST", "LOAD_SMALL_INT"}:
+            reason = (
+                "a power compiles faithfully only in a function whose source is known; use def."
+            )
+            self.obstacles.append(routine.obstacle(reason))
         self._open.pop()
         return routine
 

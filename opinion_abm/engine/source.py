@@ -6,6 +6,7 @@ import dis
 import linecache
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import pairwise
 from types import CodeType, FunctionType
 
 # These vary with how a file was compiled, whole or a statement at a time as notebooks do.
@@ -34,6 +35,16 @@ def instructions(code: CodeType) -> list[tuple[str, object]]:
                 argument = "code" if isinstance(argument, CodeType) else repr(argument)
             listing.append((one.opname.replace("LOAD_METHOD", "LOAD_ATTR"), argument))
     return listing
+
+
+def operands_of(code: CodeType, *symbols: str) -> set[str]:
+    """Return the kinds of instruction that give these operators their right operand."""
+    return {
+        before.opname
+        for inner in nested_code(code)
+        for before, one in pairwise(dis.get_instructions(inner))
+        if one.opname == "BINARY_OP" and one.argrepr in symbols
+    }
 
 
 @lru_cache(maxsize=32)

@@ -132,6 +132,14 @@ def end_turn(typing: Any, agent: Any) -> Any:
 
 
 @intrinsic
+def no_result(typing: Any, value: Any) -> Any:
+    """Fail to compile a stage that returns something, which nothing would use."""
+    if not isinstance(value, types.NoneType):
+        raise TypingError("only update returns a value")
+    return types.void(value), lambda context, builder, signature, args: None
+
+
+@intrinsic
 def put_result(typing: Any, agent: Any, value: Any) -> Any:
     """Store what the rule returned, and say whether it is within its limits."""
     name = agent.access.result

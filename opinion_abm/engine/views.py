@@ -218,7 +218,7 @@ def misplaced_assignment(name: str, own: bool) -> str:
         )
     if name == "opinion":
         return "A rule assigned to self.opinion; return the new opinion from update instead."
-    return f"A rule assigned to {name}, which is fixed; declare it as a State if it should change."
+    return f"A rule assigned to {name}, which is fixed here; only a State changes, in a stage."
 
 
 @lower_setattr_generic(View)

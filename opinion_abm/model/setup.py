@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..agents.base import DERIVED, OpinionAgent, grids_of, hearing_of, rule_of
+from ..agents.base import DERIVED, OpinionAgent, check_runnable, grids_of, hearing_of, rule_of
 from ..engine.columns import (
     KEY,
     MANY_AGENTS,
@@ -28,7 +28,14 @@ from ..networks.families import Picks, as_family
 from ..networks.influence import influence
 from ..networks.ties import Ties
 from ..sampling.rows import as_grid
-from ..sampling.sources import Given, Source, as_joint_source, as_share_source, describe
+from ..sampling.sources import (
+    Given,
+    Source,
+    as_joint_source,
+    as_share_source,
+    describe,
+    from_each_network,
+)
 
 _MISPLACED = {
     "seed": "The seed is called rng, as in Mesa: rng=1.",
@@ -66,7 +73,7 @@ class Setup:
         inputs: Mapping[str, Any],
         elsewhere: Collection[str] = (),
     ) -> None:
-        _check_type(agent_type)
+        check_runnable(agent_type)
         self.agent_type, self.seed, self.hearing = agent_type, seed, hearing_of(agent_type)
         self.family = as_family(network, weight)
         examples = self.family.examples(seed)
@@ -121,7 +128,11 @@ class Setup:
         """Interpret what was given for one input."""
         if isinstance(given, Given):
             return given
-        return self.agent_type._columns[name].source(given, self.example, self.grids)
+        declared = self.agent_type._columns[name]
+        source = declared.source(given, self.example, self.grids)
+        if isinstance(given, str) and declared.per == "agent" and self.family.varies:
+            return from_each_network(given, declared, self.family)
+        return source
 
     def _add(self, keyword: str, given: Any) -> None:
         declared, shares = self.agent_type.declared, self.agent_type.shares
@@ -276,15 +287,3 @@ class Setup:
         return values | {
             name: left.clip(0) * part for name, part in zip(missing, parts, strict=True)
         }
-
-
-def _check_type(agent_type: Any) -> None:
-    if not (isinstance(agent_type, type) and issubclass(agent_type, OpinionAgent)):
-        raise InputError(
-            f"The agent type is {agent_type!r:.60}; it must be a subclass of OpinionAgent, "
-            "such as FriedkinJohnsen."
-        )
-    if agent_type.step is OpinionAgent.step:
-        for stage in agent_type.stages:
-            if getattr(agent_type, stage, OpinionAgent.update) is OpinionAgent.update:
-                raise InputError(f"{agent_type.__name__} has no rule; give it a method {stage}.")

@@ -64,6 +64,11 @@ class Turns:
                 result = rule(agent)
                 if gives_opinion and type(result) is not float:
                     result = self._as_number(result)
+                elif not gives_opinion and result is not None:
+                    raise RuleError(
+                        f"{self.agent_type.__name__}.{stage} returned a value, but only update's "
+                        "is used; assign to self.opinion or other state instead."
+                    )
                 self._unpublished[agent._index] = changes = (
                     {"opinion": result} if gives_opinion else {}
                 )
@@ -78,11 +83,10 @@ class Turns:
             self._draws.clear()
             self._replaced.clear()
 
-    def _meet(self, agent: Any) -> None:
+    def _meet(self, agent: Any) -> Any:
         draws = agent.random.random(), agent.random.random()
         other = partner(*self.run.wiring[3:], agent._index, *draws)
-        if other != NOBODY:
-            agent.meet(self.run.agents[other])
+        return None if other == NOBODY else agent.meet(self.run.agents[other])
 
     def _as_number(self, result: Any) -> float:
         if not isinstance(result, Real | np.bool_ | np.ndarray) or np.asarray(result).ndim:

@@ -117,6 +117,10 @@ class Ties:
             edges = [data for by_key in edges for data in by_key.values()]
         weights = [data.get(weight) for data in edges] if weight else []
         missing = weights.count(None)
+        if weight == "weight" and missing == len(edges) and any("sign" in data for data in edges):
+            raise InputError(
+                'The edges have a sign but no weight; say weight="sign" or weight=None.'
+            )
         if missing == len(weights) and weights and weight != "weight":
             raise unknown("edge attribute", weight, {key for data in edges for key in data})
         if missing < len(weights) and not all(issubclass(k, Real) for k in set(map(type, weights))):

@@ -91,6 +91,7 @@ def overview(results: Mapping[str, Result], folder: str | PathLike[str]) -> Path
             "overview.html",
             title=f"How likely is each outcome? {wording.counted(len(results), 'result')} compared",
             headline=wording.comparison(together),
+            caveat=qol.COARSE * any(qol.COARSE in part.answer for part in contents.values()),
             together=together,
             table=wording.table(together, f"{subject}."),
             pictures=[picture(plate, files) for plate in plates],
@@ -136,6 +137,8 @@ def _about(result: xr.Dataset) -> dict[str, object]:
         "confidence": f"{100 * attrs.get('confidence', ensemble.CONFIDENCE):.6g}%",
         "facts": {capital(spaced(name)): shown(attrs[name]) for name in names},
         "scenario": attrs.get("scenario", ""),
+        # A scenario may name people, as leaders for instance.
+        "is_anonymous": attrs.get("respondents_are") == "numbered",
     }
 
 

@@ -12,6 +12,7 @@ import pandas as pd
 from ..engine.columns import Floats
 from ..engine.draws import key_of, numpy_generator, subkeys
 from ..errors import InputError, unknown
+from ..networks.families import Family
 from ..networks.ties import Ties
 from .ranges import Range
 from .sets import OpinionSet, Plane, Sets, ShareSet, TraitSet
@@ -98,6 +99,19 @@ def as_source(given: Any, allowed: Range, ties: Ties) -> Source:
     if isinstance(given, Sequence) or (isinstance(given, np.ndarray) and given.ndim):
         given = by_number(given, name, nodes)
     return Given((name,), checked(given, allowed, nodes))
+
+
+def from_each_network(attribute: str, allowed: Range, family: Family) -> Source:
+    """Read a node attribute from the network that each trial gets."""
+
+    def of_trial(seed: int, trial: int) -> Floats:
+        trials = range(trial, trial + 1)
+        source = as_source(attribute, allowed, family.draw(seed, trials)[0])
+        return source.draw(seed, trials)[allowed.name][0]
+
+    return Drawn(
+        (allowed.name,), lambda seed, trials: [np.array([of_trial(seed, t) for t in trials])]
+    )
 
 
 def by_number(values: Any, name: str, nodes: pd.Index) -> Any:
@@ -223,6 +237,12 @@ def as_share_source(given: Any, shares: Sequence[Range], ties: Ties) -> Source:
     return Drawn(names, lambda *args: np.moveaxis(sample(*args), -1, 0))
 
 
+def _unless_labelled(values: Any) -> Any:
+    """Take a sampler's column in the order of the nodes, unless it has labels of its own."""
+    is_plain = isinstance(values, pd.Series) and isinstance(values.index, pd.RangeIndex)
+    return values.to_numpy() if is_plain else values
+
+
 def as_joint_source(
     sampler: Callable[..., Any], inputs: Mapping[str, Range], ties: Ties, purpose: str
 ) -> Source:
@@ -234,9 +254,9 @@ def as_joint_source(
             raise InputError(f"{purpose} must return a dict or a DataFrame of inputs by name.")
         for name in set(drawn) - set(inputs):
             raise unknown(f"input from {purpose}", name, inputs)
-        # A table's rows are agents in the order of the nodes, whatever its index says.
-        drawn = {name: drawn[name].to_numpy() for name in drawn} if hasattr(drawn, "loc") else drawn
-        return {name: checked(drawn[name], inputs[name], ties.nodes) for name in drawn}
+        return {
+            name: checked(_unless_labelled(drawn[name]), inputs[name], ties.nodes) for name in drawn
+        }
 
     names = tuple(population(0, 0))
 

@@ -115,6 +115,7 @@ def calibrate(
         "confidence": CONFIDENCE,
         "respondents": len(observed),
         "respondents_not_scored": len(survey.scores) - len(observed),
+        "respondents_are": "named" if named else "numbered",
         "folds": folds,
         "resamples": resamples,
     }

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any, Protocol
 
 import numpy as np
@@ -70,9 +71,9 @@ class Questions:
 
 def _parameters(function: Any, known: Collection[str]) -> list[str]:
     parameters = inspect.signature(function).parameters.values() if callable(function) else []
-    names = [
-        one.name for one in parameters if one.default is one.empty and one.kind < one.VAR_POSITIONAL
-    ]
+    positional = [one for one in parameters if one.kind < one.VAR_POSITIONAL]
+    filled = takewhile(lambda one: one.default is one.empty or one.name in known, positional)
+    names = [one.name for one in filled]
     if not names:
         raise InputError(
             f"A question is {function!r:.60}; it must be a function of the opinions, such as "

@@ -171,9 +171,9 @@ class Study:
             In place of `trials`: the widest that half an interval may be.
         question
             In place of the five outcomes: a function that returns True or False, or a dict of
-            them by label. It gets, as arrays by agent, what its parameters name:
-            `opinion` (or, alone, `opinions` or one letter), `first_opinion`, `previous_opinion`, `influence`, `steps_run`, or any
-            trait, state or measure.
+            them by label. It gets what its parameters name, as arrays by agent: `opinion`,
+            `first_opinion`, `previous_opinion`, `influence`, or any trait, state or measure;
+            and the number `steps_run`.
         workers
             How many cores to use; all of them by default.
         progress
