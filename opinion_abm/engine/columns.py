@@ -19,7 +19,7 @@ Per = Literal["agent", "run", "table"]
 OVERSHOOT = 1e-9
 # The column that holds each run's random key, as the bits of a float.
 KEY = "_key"
-# The column in which a meeting stage keeps the order of turns.
+# The column in which a meeting stage keeps the order of turns and the partners.
 ORDER = "_order"
 # From here on a population counts as large: it is fetched ahead, and shared between cores.
 MANY_AGENTS = 30_000

@@ -103,6 +103,30 @@ def stream(typing: Any, key: Any) -> Any:
 
 
 @intrinsic
+def state_of(typing: Any, draws: Any) -> Any:
+    """Return the key of a stream that goes on from where this one stands."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.bitcast(builder.load(args[0]), _WORD)
+
+    return types.int64(draws), emit
+
+
+@intrinsic
+def below(typing: Any, bits: Any, count: Any) -> Any:
+    """Return the whole part of a draw times `count`, and the 53 bits of its fraction."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        wide = ir.IntType(128)
+        product = builder.mul(*(builder.zext(arg, wide) for arg in args))
+        whole = builder.trunc(builder.lshr(product, wide(64)), _WORD)
+        fraction = builder.lshr(builder.trunc(product, _WORD), _WORD(11))
+        return context.make_tuple(builder, signature.return_type, [whole, fraction])
+
+    return types.UniTuple(types.int64, 2)(types.int64, types.int64), emit
+
+
+@intrinsic
 def _next_uniform(typing: Any, draws: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         state = emit_skip(builder, builder.load(args[0]), _WORD(1))

@@ -2,11 +2,13 @@
 
 from typing import Any
 
+import numpy as np
 from numba import types
 
 from . import rows, sequences  # noqa: F401  (they teach numba rows and `self.ties`)
 from .cache import compiled, inlined
 from .columns import NOW, ORDER
+from .draws import state_of
 from .meetings import NOBODY, partner, shuffle_turns
 from .turns import begin_turn, close_stage, end_turn, no_result, open_stage, put_result, someone
 from .views import View
@@ -55,13 +57,17 @@ def meetings(view: View, rule: Any, number: int, stages: int) -> Any:
     def stage(frame: Any, step: int) -> bool:
         memory, places, _, _, _, group_start, groups, members, agents, _, _ = frame
         everyone = open_stage(view, frame, step, step * stages + number)
-        order = memory[places[order_column, NOW] :][:agents]
+        scratch = memory[places[order_column, NOW] :][:agents].view(np.int32)
+        order, partners = scratch[:agents], scratch[agents:]
         shuffle_turns(everyone.random, order)
+        # Choices do not wait for each other, so the processor overlaps them if they come first.
+        for index in range(agents):
+            draws = begin_turn(everyone, index).random
+            partners[index] = partner(group_start, groups, members, index, state_of(draws))
         for turn in range(agents):
-            index = int(order[turn])
-            agent = begin_turn(everyone, index)
-            draws = agent.random.random(), agent.random.random()
-            other = partner(group_start, groups, members, index, *draws)
+            index = np.uint32(order[turn])
+            agent, other = begin_turn(everyone, index), partners[index]
+            agent.random.random(), agent.random.random()  # those that chose the partner
             if other != NOBODY:
                 no_result(rule(agent, someone(agent, other)))
         sound = True

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .cache import compiled, inlined
-from .draws import stream
+from .draws import below, stream, subkey
 
 NOBODY = -1
-# A group is a row of: its alias table's threshold and other group, and its run of `members`.
-THRESHOLD, ALIAS, FIRST, SIZE = range(4)
+# A group is a row of: its entry in the alias table, and its run of `members`.
+ITSELF, ALIAS, THRESHOLD, FIRST, SIZE = range(5)
 _CERTAIN = 2**53
 
 
@@ -27,14 +27,14 @@ class Candidates(NamedTuple):
 
 
 NO_CANDIDATES = Candidates(
-    np.zeros(1, np.int64), np.zeros((0, 4), np.int64), np.zeros(0, np.uint32)
+    np.zeros(1, np.int64), np.zeros((0, 5), np.int64), np.zeros(0, np.uint32)
 )
 
 
 def candidates(start: Any, weights: Any, firsts: Any, sizes: Any, members: Any) -> Candidates:
     """Return the table in which each group is chosen in proportion to its weight."""
-    groups = np.empty((len(weights), 4), np.int64)
-    groups[:, FIRST], groups[:, SIZE] = firsts, sizes
+    groups = np.empty((len(weights), 5), np.int64)
+    groups[:, ITSELF], groups[:, FIRST], groups[:, SIZE] = np.arange(len(weights)), firsts, sizes
     _fill_alias_tables(start, np.array(weights, float), groups)
     return Candidates(start, groups, members)
 
@@ -64,16 +64,18 @@ def _fill_alias_tables(start: Any, weights: Any, groups: Any) -> None:
 
 
 @partial(compiled, forceinline=True, _nrt=False)
-def partner(start: Any, groups: Any, members: Any, agent: int, one: float, two: float) -> Any:
-    """Return whom an agent meets, given two uniform draws."""
-    first, count = start[np.uint64(agent)], start[np.uint64(agent + 1)] - start[np.uint64(agent)]
+def partner(start: Any, groups: Any, members: Any, agent: int, key: int) -> Any:
+    """Return whom an agent meets, from the first two draws of a key."""
+    first = start[np.uint64(agent)]
+    count = start[np.uint64(agent + 1)] - first
     if count == 0:
         return NOBODY
-    slot = int(one * count)
-    group = np.uint64(first + slot)
-    stays = (one * count - slot) * _CERTAIN < groups[group, THRESHOLD]
-    group = group if stays else np.uint64(groups[group, ALIAS])
-    return np.int64(members[np.uint64(groups[group, FIRST] + int(two * groups[group, SIZE]))])
+    slot, fraction = below(subkey(key, 0), count)
+    own = np.uint64(first + slot)
+    # An index picks ITSELF or ALIAS, since a branch could not be predicted.
+    group = np.uint64(groups[own, np.uint64(fraction >= groups[own, THRESHOLD])])
+    member = below(subkey(key, 1), groups[group, SIZE])[0]
+    return np.int64(members[np.uint64(groups[group, FIRST] + member)])
 
 
 @partial(inlined, _nrt=False)
@@ -86,8 +88,8 @@ def shuffle_turns(draws: Any, order: Any) -> None:
 
 
 @compiled
-def turn_order(state: int, agents: int) -> NDArray[np.float64]:
+def turn_order(state: int, agents: int) -> NDArray[np.int32]:
     """Return what `shuffle_turns` gives for the stream that is in this state."""
-    order = np.empty(agents)
+    order = np.empty(agents, np.int32)
     shuffle_turns(stream(state), order)
     return order

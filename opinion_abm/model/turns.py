@@ -40,7 +40,7 @@ class Turns:
                 self._stage, agents = number, everyone
                 if stage == MEET:
                     order = turn_order(self._stream(ORDER_TURN).state, len(everyone))
-                    agents = [everyone[int(index)] for index in order]
+                    agents = [everyone[index] for index in order.tolist()]
                 if own == (OpinionAgent.step, OpinionAgent.advance):
                     self.take(agents)
                     self.publish(agents)
@@ -84,8 +84,8 @@ class Turns:
             self._replaced.clear()
 
     def _meet(self, agent: Any) -> Any:
-        draws = agent.random.random(), agent.random.random()
-        other = partner(*self.run.wiring[3:], agent._index, *draws)
+        other = partner(*self.run.wiring[3:], agent._index, agent.random.state)
+        agent.random.drawn += 2
         return None if other == NOBODY else agent.meet(self.run.agents[other])
 
     def _as_number(self, result: Any) -> float:
