@@ -139,6 +139,11 @@ class Arguments:
             return read_network(**supplied, **checked(read_network, rest, supplied))
         if form == "graph":
             return self._graph(self.folder.find(form, chosen, {}), rest)
+        if self.survey and {*self.survey.scores.index} != {*range(len(self.survey.scores))}:
+            raise InputError(
+                "This network numbers its nodes, and another uses the survey's ids; give each kind"
+                " a scenario of its own."
+            )
         if form == "agents":
             if rest:
                 raise unknown("key", next(iter(rest)), NETWORK_FORMS)

@@ -119,6 +119,8 @@ def test_ids_on_one_side_only_are_shown():
         (("survey.bands", {"age": [55, 35]}), "rising"),
         (("survey.bands", {"job": [1]}), "row 2: job is 'innkeeper'"),
         (("network.direction", "mutual"), r"\[network\].*direction"),
+        (("network", {"generator": "networkx:gnp_random_graph", "n": 4, "p": 1}), "not in the"),
+        (("sweep.network", {"real": {"ties": "ties.csv"}, "all": {"agents": 6}}), "numbers its"),
         (("population.file", "answers.csv"), r"leave out \[population\]"),
         (("tendency", "survey"), "leave it out"),
     ],
