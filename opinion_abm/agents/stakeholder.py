@@ -29,6 +29,8 @@ def _tendency(given: Any, ties: Ties) -> dict[str, Any]:
         given = table
     if not isinstance(given, pd.DataFrame) or given.columns.nlevels != 2:
         raise InputError("tendency must be a Survey, or a table such as survey.tendency() returns.")
+    for person in given.index.difference(ties.nodes, sort=False):
+        raise InputError(f"The respondent {person!r} is not in the network; label its nodes by id.")
     topics = list(given.columns.unique(0))
     whole = pd.MultiIndex.from_product([topics, CATEGORIES])
     for topic, category in whole.difference(given.columns):
@@ -40,7 +42,8 @@ def _tendency(given: Any, ties: Ties) -> dict[str, Any]:
 def _leaders(given: Any, ties: Ties) -> dict[str, Any]:
     """A list of the leaders' nodes."""
     nodes = ties.nodes.tolist()
-    chosen = list(given) if isinstance(given, list | set | pd.Index | np.ndarray) else [given]
+    is_one = isinstance(given, tuple) and given in nodes
+    chosen = list(given) if pd.api.types.is_list_like(given) and not is_one else [given]
     for node in set(chosen) - set(nodes):
         raise unknown("node among the leaders", node, nodes)
     return {"leader": {node: node in chosen for node in nodes}}

@@ -3,11 +3,13 @@
 import hashlib
 import json
 import secrets
+import tomllib
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+import tomli_w
 import xarray as xr
 
 from ..errors import InputError, unknown, whole_number
@@ -62,12 +64,27 @@ class Job:
         analysis = getattr(self.study, self.scenario.analysis)
         with within(self.scenario.path.name), self.folder.blamed():
             result = analysis(**self.keywords, workers=workers, progress=progress)
-        return as_dataset(result).assign_attrs(
+        dataset, text = as_dataset(result), self.scenario.text
+        if dataset.attrs.get("respondents_are") == "numbered":
+            text = _without_people(text, {str(node) for node in self.study.nodes})
+        return dataset.assign_attrs(
             title=self.title,
             description=self.scenario.settings.get("description", "").strip(),
-            scenario=self.scenario.text,
+            scenario=text,
             identity=self.identity,
         )
+
+
+def _without_people(text: str, people: set[str]) -> str:
+    """Return a scenario without its leaders, and without inputs that are given person by person."""
+    settings, dropped = tomllib.loads(text), []
+    for table in settings, settings.get("inputs", {}), settings.get("sweep", {}):
+        for key, value in list(table.items()):
+            if key == "leaders" or (isinstance(value, dict) and people <= value.keys()):
+                dropped.append(key)
+                del table[key]
+    note = f"# Left out, as they name respondents: {', '.join(dropped)}. Add them before running.\n"
+    return note + tomli_w.dumps(settings) if dropped else text
 
 
 def prepare(scenario: Scenario, seed: int | None = None) -> Job:

@@ -137,8 +137,6 @@ def _about(result: xr.Dataset) -> dict[str, object]:
         "confidence": f"{100 * attrs.get('confidence', ensemble.CONFIDENCE):.6g}%",
         "facts": {capital(spaced(name)): shown(attrs[name]) for name in names},
         "scenario": attrs.get("scenario", ""),
-        # A scenario may name people, as leaders for instance.
-        "is_anonymous": attrs.get("respondents_are") == "numbered",
     }
 
 

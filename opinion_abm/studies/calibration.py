@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from ..engine.columns import Floats
@@ -13,6 +14,7 @@ from ..measures.distances import distribution_loss
 from ..survey.survey import Survey
 from . import comparison, grounds
 from .design import Design
+from .experiment import Experiment
 from .fits import Fit, split
 from .runner import Progress
 from .search import Point, Search, edge, opinions_at, range_of, steps_up_to, with_inputs, with_steps
@@ -75,6 +77,11 @@ def calibrate(
         raise InputError(
             f"{len(answers)} of the network's agents have an opinion in the survey; {folds} folds "
             f"need at least {max(folds, 3)}."
+        )
+    if has_own_start and _starts_at_answers(design.experiments()[0], answers):
+        raise InputError(
+            "The first opinions are the survey's own answers, so a fit to them would mean nothing; "
+            "leave out opinion and views, or take them from an earlier survey."
         )
     observed, rng = answers.to_numpy(), np.random.default_rng(design.seed)
     held_outs = split(len(observed), folds, rng)
@@ -174,11 +181,18 @@ def _survey_of(design: Design) -> Survey:
             "calibrate fits stakeholders to one survey's answers, so the study needs it: "
             "Study(Stakeholder, ties, tendency=survey)."
         )
-    if design.arguments.get("tendency_as") == "none" and "tendency_as" not in design.swept:
+    uses = design.swept.get("tendency_as")
+    if "none" in (uses.values if uses else [design.arguments.get("tendency_as")]):
         raise InputError('calibrate runs the model without T too; leave out tendency_as="none".')
     if max(design.horizons) == 0:
         raise InputError("calibrate compares the meetings with step 0; steps must be 1 or more.")
     return survey
+
+
+def _starts_at_answers(experiment: Experiment, answers: pd.Series) -> bool:
+    model = next(experiment.models(0))
+    followers = answers[model.values("leader")[answers.index] == 0]
+    return followers.nunique() > 1 and np.allclose(model.opinions[followers.index], followers)
 
 
 def _on_grid(design: Design, settled: set[str]) -> Design:

@@ -1,6 +1,7 @@
 """Raw answers, compared without what people vary, and traced back to their rows."""
 
 import math
+import re
 import unicodedata
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
@@ -102,6 +103,16 @@ class Answers:
         which, values = self.distinct(column)
         blank = self.codes(missing, column) | {None}
         keys = [answer_key(value) for value in values]
+        texts = [(key, v) for key, v in zip(keys, values, strict=True) if isinstance(v, str)]
+        first_spelling: dict[Key, str] = {}
+        for key, text in texts:
+            # "7" and "7.0" are one level, but "1.1" and "1.10" may well be two codes.
+            bare = re.sub(r"^[+0]+(?=\d)|[.,]00?$", "", text).replace(",", ".")
+            if isinstance(key, float) and first_spelling.setdefault(key, bare) != bare:
+                raise InputError(
+                    f"{self.name}: {column!r} has both {first_spelling[key]!r} and {text!r}. Spell "
+                    "them alike if they are one level, or add a letter to them if they are two."
+                )
         spelt = dict(zip(reversed(keys), reversed(values), strict=True))
         levels: list[Any] = list(spelt.keys() - blank)
         levels.sort(key=lambda key: (isinstance(key, str), key))

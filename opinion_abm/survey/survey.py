@@ -4,6 +4,7 @@ import copy
 import math
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from difflib import get_close_matches
 from functools import cached_property
 from itertools import product
 from typing import Any, Literal, Self
@@ -84,6 +85,9 @@ class Survey:
         smoothing: float = 0.0,
     ) -> None:
         table = Answers.of(answers, "answers")
+        scales = list(scale.values()) if isinstance(scale, Mapping) else [scale]
+        if any(isinstance(given, set | frozenset) for given in (*scales, attributes, topics)):
+            raise InputError("scale, topics and attributes have an order; give lists, not sets.")
         attributes = listed(attributes)
         named = topics if isinstance(topics, Mapping) else {item: item for item in listed(topics)}
         self.topics = {topic: listed(items) for topic, items in named.items()}
@@ -92,6 +96,14 @@ class Survey:
         for name, times in Counter([*attributes, *self.topics]).items():
             if times > 1:
                 raise InputError(f"{name!r} is twice among attributes and topics; keep one.")
+        for topic, items in self.topics.items():
+            columns = Counter(table.find(name) for name in (*items, *attributes))
+            for item in items:
+                if table.find(item) is not None and columns[table.find(item)] > 1:
+                    raise InputError(
+                        f"{item!r} is twice among the items of {topic!r} and the attributes; "
+                        "keep one."
+                    )
         if not pd.api.types.is_number(smoothing) or not 0 <= smoothing < math.inf:
             raise InputError(f"smoothing is {smoothing!r}; it must be a number, 0 or more.")
         if not len(answers):
@@ -181,17 +193,18 @@ class Survey:
         Returns
         -------
         DataFrame
-            By person, with columns (topic, category). ``attrs["unseen"]`` lists those who got a
-            topic's overall frequencies, because no respondent has their level of an attribute,
-            or their combination of that topic's parents.
+            By person, with columns (topic, category). ``attrs["unseen"]`` lists those with a
+            level, or a combination of a topic's parents, that no respondent has. They get the
+            overall frequencies of the topics that depend on it.
         """
         table = Answers.of(self.attributes if people is None else people, "people")
         levels, novel = self._levels_of(table)
         split = self.attributes.shape[1]
-        chances, unseen = [], novel
+        chances, unseen = [], novel.any(axis=1)
         for topic in self._frequencies[split:]:
             own, unlike = topic_tendency(topic, self._frequencies[:split], levels)
-            chances.append(np.where(novel[:, None], topic.overall, own))
+            is_new = novel[:, list(topic.parents)].any(axis=1, keepdims=True)
+            chances.append(np.where(is_new, topic.overall, own))
             unseen = unseen | unlike
         columns = pd.MultiIndex.from_product([self.topics, CATEGORIES], names=["topic", "category"])
         tendency = pd.DataFrame(np.hstack(chances), table.frame.index, columns)
@@ -268,16 +281,20 @@ class Survey:
         ]
 
     def _levels_of(self, people: Answers) -> tuple[Levels, np.ndarray]:
-        """Return people's levels, and whether they have one that is not in the survey."""
+        """Return people's levels, and which of those are not in the survey."""
         names = self.attributes.columns.tolist()
         levels = np.full((len(people.frame), len(names)), -1)
         present = [name for name in names if people.find(name) is not None]
         if names and not present and len(people.frame.columns):
             raise InputError(f"people: {unknown('attribute', people.frame.columns[0], names)}")
+        absent = [str(name) for name in names if name not in present]
+        for column in people.frame.columns.difference(present, sort=False):
+            if get_close_matches(str(column), absent, cutoff=0.8):
+                raise InputError(f"people: {unknown('attribute', column, absent)}")
         for name in present:
             number = dict.fromkeys({None, *self._blanks[name]}, -1)
             number |= {answer_key(level): at for at, level in enumerate(self._states[name])}
             which, values = people.distinct(name)
             numbers = np.array([number.get(answer_key(value), -2) for value in values], int)
             levels[:, names.index(name)] = numbers[which]
-        return levels.clip(min=-1), (levels == -2).any(axis=1)
+        return levels.clip(min=-1), levels == -2
