@@ -151,7 +151,7 @@ def _inputs_and_measures(agent_type: Any) -> Iterator[tuple[str, str, str]]:
         if one.over:
             kind = f"a row over {one.over}, {kind}"
         elif isinstance(one, Grid):
-            kind = f"a count, or points {kind}" if trait.span else "a count, or names"
+            kind = f"a count, or points {kind}" if one.span else "a count, or names"
         elif isinstance(one, Schedule):
             kind = f"{kind} for each step"
         if isinstance(one, Setting):

@@ -11,13 +11,14 @@ from typing import Any
 import pandas as pd
 
 from ..errors import InputError
-from ..survey.answers import Answers, Key, answer_key
+from ..survey.answers import Answers, Key, answer_key, lone_phrases
 from .scales import DONT_KNOW, MISSING, items_by_scale
 from .surveys import read_survey
 from .tables import plain
 
 _MOST_GROUPS = 12
 _ID = re.compile(r"(respondent|response|person|participant|case|record)?(id|number|no)|respondent")
+_REMARKS = re.compile(r"(?<![a-z])(comment|remark|note|text|name|specify)s?(?![a-z])", re.I)
 # What survey platforms record about a response.
 _PLATFORMS = re.compile(
     r"status|progress|finished|distributionchannel|userlanguage|collectorid|q?recaptcha.*|duration.*"
@@ -30,7 +31,7 @@ title = {title}
 agent_type = "Stakeholder"
 steps = 1000
 rng = 1
-# leaders = [1]  # The ids of those who never move. By default, the most influential person.
+# leaders = [...]  # The ids of those who never move. By default, the most influential person.
 
 [survey]
 {reading}
@@ -126,8 +127,11 @@ def _groups(answers: pd.DataFrame, column: str) -> int:
         levels = Answers.of(answers, "answers").attribute(column, ())
     except InputError:
         return 0
-    # A few remarks, each made once, are free text.
-    return len(levels.categories) if pd.notna(levels).sum() >= 2 * len(levels.categories) else 0
+    # Reports show an attribute's values, so whatever may be a remark is left for the user to add.
+    answered = pd.notna(levels).sum()
+    is_sparse = answered < max(2 * len(levels.categories), len(levels) / 2)
+    may_be_text = is_sparse or _REMARKS.search(column) or lone_phrases(levels, words=3)
+    return 0 if may_be_text else len(levels.categories)
 
 
 def _toml(value: Any) -> str:

@@ -18,6 +18,7 @@ Codes = Iterable[Any] | Mapping[str, Any]
 
 _MARKS = str.maketrans("’‘−–", "''--")
 _FEW_LEVELS, _MOST_LEVELS = 4, 50
+_WORDS_OF_A_REMARK = 8
 
 
 def answer_key(answer: Any) -> Key:
@@ -127,4 +128,17 @@ class Answers:
                 " a few groups: group its values, or take it out of attributes."
             )
         # With integer levels, pandas turns a blank into a huge number when it takes out a row.
-        return pd.Categorical.from_codes(numbers, pd.Index(map(spelt.get, levels), dtype=object))
+        groups = pd.Categorical.from_codes(numbers, pd.Index(map(spelt.get, levels), dtype=object))
+        for remark in lone_phrases(groups, _WORDS_OF_A_REMARK):
+            raise self.error(
+                int((groups == remark).argmax()),
+                f"{column!r} has a long answer that nobody else gave, like free text, which a report"
+                " would show. Shorten it, list it in missing, or take the column out of attributes.",
+            )
+        return groups
+
+
+def lone_phrases(groups: pd.Categorical, words: int) -> list[str]:
+    """Return the levels of at least so many words that just one person has."""
+    counts = groups.value_counts()
+    return [str(level) for level in counts.index[counts == 1] if len(str(level).split()) >= words]

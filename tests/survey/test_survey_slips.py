@@ -1,5 +1,7 @@
 """Slips in a survey's set-up that could pass for a result, on synthetic answers."""
 
+import tomllib
+
 import networkx as nx
 import pandas as pd
 import pytest
@@ -73,3 +75,17 @@ def test_a_named_leader_reaches_no_output(tmp_path):
     assert "Left out" in oa.load(tmp_path / "out" / "results.nc").attrs["scenario"]
     written = [path for path in (tmp_path / "out").rglob("*") if path.is_file()]
     assert not [path for path in written if b"person-" in path.read_bytes()]
+
+
+def test_a_remark_is_no_attribute(tmp_path):
+    remarks = ["none"] * 6 + ["no"] * 5
+    with pytest.raises(oa.InputError, match="like free text"):
+        survey(
+            ANSWERS.assign(job=[*remarks, "I would rather that nobody read this answer of mine"])
+        )
+    ANSWERS.assign(more=[*remarks, "I am ill"]).to_csv(tmp_path / "answers.csv", index=False)
+    draft = tmp_path / "draft.toml"
+    CliRunner().invoke(app, ["init", str(tmp_path / "answers.csv"), "--out", str(draft)])
+    attributes = tomllib.loads(draft.read_text())["survey"]["attributes"]
+    assert "job" in attributes
+    assert "more" not in attributes
