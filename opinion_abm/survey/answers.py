@@ -132,8 +132,9 @@ class Answers:
         for remark in lone_phrases(groups, _WORDS_OF_A_REMARK):
             raise self.error(
                 int((groups == remark).argmax()),
-                f"{column!r} has a long answer that nobody else gave, like free text, which a report"
-                " would show. Shorten it, list it in missing, or take the column out of attributes.",
+                f"{column!r} has a long answer that nobody else gave, like free text, which a "
+                "report would show. Shorten it, list it in missing, or take the column out of "
+                "attributes.",
             )
         return groups
 
