@@ -65,8 +65,8 @@ def meetings(view: View, rule: Any, number: int, stages: int) -> Any:
             draws = begin_turn(everyone, index).random
             partners[index] = partner(group_start, groups, members, index, state_of(draws))
         for turn in range(agents):
-            index = np.uint32(order[turn])
-            agent, other = begin_turn(everyone, index), partners[index]
+            mover = np.uint32(order[turn])
+            agent, other = begin_turn(everyone, mover), partners[mover]
             agent.random.random(), agent.random.random()  # those that chose the partner
             if other != NOBODY:
                 no_result(rule(agent, someone(agent, other)))
