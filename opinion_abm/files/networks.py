@@ -14,7 +14,7 @@ from ..networks.ties import Ties
 from .tables import Table, as_label, as_number, read_table
 
 _DIRECTIONS = ("influences", "listens", "mutual")
-_USUAL_ENDS = [("source", "target"), ("from", "to"), ("ego", "alter"), ("sender", "receiver")]
+USUAL_ENDS = [("source", "target"), ("from", "to"), ("ego", "alter"), ("sender", "receiver")]
 _SIGNS = {"+": 1.0, "positive": 1.0, "-": -1.0, "−": -1.0, "negative": -1.0}
 
 
@@ -78,9 +78,9 @@ def read_network(
     if (source is None) != (target is None):
         raise InputError("Give both source and target, or neither.")
     table = read_table(path, sheet=sheet, separator=separator, encoding=encoding)
-    pairs = _USUAL_ENDS if source is None or target is None else [(source, target)]
-    table = _without_header(table, pairs, header)
-    ends = _end_columns(table, pairs, required=source is not None)
+    pairs = USUAL_ENDS if source is None or target is None else [(source, target)]
+    table = without_header(table, pairs, header)
+    ends = end_columns(table, pairs, required=source is not None)
     labels, positions = _positions(table, ends, nodes, exact_ids)
     ties = pd.DataFrame(positions, table.cells.index, ["first", "second"])
     ties["weight"] = _weights(table, ends, weight, sign, negative_ties)
@@ -99,14 +99,14 @@ def read_network(
     return Ties.from_edges(labels, speakers, listeners, weights, repeated=repeated)
 
 
-def _without_header(table: Table, pairs: list[Any], header: bool | None) -> Table:
+def without_header(table: Table, pairs: list[Any], header: bool | None) -> Table:
     if header is False:
         return table
     named = table.row_naming(*(pair for pair in pairs if isinstance(pair[0], str)))
     if named is not None:
         return table.below(named)
     row = table.first_full_row()
-    if header or (isinstance(pairs[0][0], str) and pairs is not _USUAL_ENDS):
+    if header or (isinstance(pairs[0][0], str) and pairs is not USUAL_ENDS):
         return table.below(row)
     top, rest = table.cells.loc[row], Table(table.name, table.cells.loc[row + 1 :])
     recurs = rest.cells.iloc[:, :2].isin(top.iloc[:2].tolist()).to_numpy().any()
@@ -121,13 +121,13 @@ def _without_header(table: Table, pairs: list[Any], header: bool | None) -> Tabl
     )
 
 
-def _end_columns(table: Table, pairs: list[Any], required: bool) -> list[Any]:
+def end_columns(table: Table, pairs: list[Any], required: bool) -> list[Any]:
     for pair in pairs:
         if required or all(table.find(name) is not None for name in pair):
             return [table.column(name) for name in pair]
     columns = list(table.cells.columns)
     # A lone "target" beside "weight" is a list that lost a column, not one with unusual names.
-    odd = [name for name in ("weight", "sign", *_USUAL_ENDS[0]) if table.find(name) in columns[:2]]
+    odd = [name for name in ("weight", "sign", *USUAL_ENDS[0]) if table.find(name) in columns[:2]]
     if len(columns) < 2 or odd:
         raise InputError(
             f"{table.name} needs a column for each end of a tie, but has"

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..errors import InputError
 from ..survey.answers import answer_key, listed
-from .networks import _USUAL_ENDS, _end_columns, _without_header
+from .networks import USUAL_ENDS, end_columns, without_header
 from .tables import Table, as_label
 
 # Someone who is listed, but names nobody or belongs to nothing, is paired with None.
@@ -26,17 +26,17 @@ class Referrals:
 
     def headed(self, table: Table) -> Table:
         """Return a file's rows under their header, if they have one."""
-        return _without_header(table, self._ends(), None)
+        return without_header(table, self._ends(), None)
 
     def pairs(self, table: Table) -> Pairs:
         """Return pairs of people."""
         weight = table.find("weight")
         if self.source is not None:
-            columns = [_end_columns(table, [pair], True) for pair in self._ends()]
+            columns = [end_columns(table, [pair], True) for pair in self._ends()]
         else:
-            source, target = _end_columns(table, _USUAL_ENDS, False)
+            source, target = end_columns(table, USUAL_ENDS, False)
             columns = [[source, target]]
-            usual = any(table.find(name) == source for name, _ in _USUAL_ENDS)
+            usual = any(table.find(name) == source for name, _ in USUAL_ENDS)
             if not usual and len(table.cells.columns) > 2 + (weight is not None):
                 raise InputError(
                     f"{table.name} has more than two columns, so say which hold the ties, such as"
@@ -50,7 +50,7 @@ class Referrals:
 
     def _ends(self) -> list[Any]:
         if self.source is None:
-            return _USUAL_ENDS
+            return USUAL_ENDS
         return [(self.source, target) for target in listed(self.target)]
 
 

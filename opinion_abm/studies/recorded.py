@@ -11,7 +11,7 @@ import xarray as xr
 from ..errors import InputError
 from ..measures.averages import Estimate
 from .ensembles import Ensemble
-from .results import _frame, as_dataset
+from .results import as_dataset, indexed_frame
 
 
 @dataclass(frozen=True)
@@ -106,4 +106,4 @@ class Recorded:
             stacked[..., column] = [np.broadcast_to(one, shape) for one in estimate]
         labels = {name: self.data[name].values for name in self.swept} | {level: list(known)}
         columns = dict(zip(Estimate._fields, stacked, strict=True))
-        return _frame(xr.Dataset(coords=labels), (*self.swept, level), **columns)
+        return indexed_frame(xr.Dataset(coords=labels), (*self.swept, level), **columns)

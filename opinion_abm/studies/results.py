@@ -33,7 +33,7 @@ def tidy(result: xr.Dataset) -> pd.DataFrame:
         trials = np.full(successes.shape, result.variables["trials"].values)
     seen, divisor = trials > 0, np.maximum(trials, 1)
     low, high = wilson(successes, divisor, result.attrs["confidence"])
-    return _frame(
+    return indexed_frame(
         result,
         counts.dims,
         successes=successes,
@@ -122,7 +122,7 @@ def pooled(table: xr.Dataset, by: str | None = None) -> pd.DataFrame:
         squares = np.zeros(totals.shape)
     low, high = pooled_interval(totals.values, squares, trials, cells, table.attrs["confidence"])
     plane = PLANES[by] if by else ()
-    return _frame(
+    return indexed_frame(
         table,
         totals.dims,
         **{name: table.variables[name].set_dims(totals.sizes).values for name in plane},
@@ -194,7 +194,7 @@ def _row_totals(result: xr.Dataset) -> np.ndarray:
     return successes.values.sum(axis=successes.dims.index("outcome"), keepdims=True)
 
 
-def _frame(result: xr.Dataset, dims: tuple[Hashable, ...], **columns: Any) -> pd.DataFrame:
+def indexed_frame(result: xr.Dataset, dims: tuple[Hashable, ...], **columns: Any) -> pd.DataFrame:
     levels = [result.get_index(dim) for dim in dims]
     index = levels[0] if levels else None
     if len(levels) > 1:
