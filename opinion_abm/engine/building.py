@@ -11,6 +11,8 @@ from . import branches
 from .cache import inlined
 from .reading import Obstacle, Routine
 
+# These say nothing about a rule, so they must not be remembered as its refusal.
+PASSING_FAULTS = MemoryError, OSError, SystemError
 _PREAMBLE = re.compile(r"\s*(Failed in nopython|$)")
 
 

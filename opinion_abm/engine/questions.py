@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 from numba import typeof, types
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.errors import NumbaWarning
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from .building import build
+from .building import PASSING_FAULTS, build
 from .cache import compiled, digest, inlined, keep, recall
 from .columns import Floats
 from .reading import Reader
@@ -32,7 +33,9 @@ class Asker:
     def __call__(self, arrays: Sequence[Floats]) -> NDArray[np.bool_]:
         arrays = tuple(np.ascontiguousarray(array) for array in arrays)
         if self._loop is None:
-            self._loop = self.may_compile and self._compile(arrays)
+            with global_compiler_lock:  # Python 3.11's parser is not safe in two threads at once
+                if self._loop is None:
+                    self._loop = self.may_compile and self._compile(arrays)
         if self._loop:
             return self._loop(arrays)
         return np.array([self._ask(*rows) for rows in zip(*arrays, strict=True)], bool)
@@ -66,6 +69,8 @@ class Asker:
         try:
             with warnings.catch_warnings(action="ignore", category=NumbaWarning):
                 loop.compile((typeof(arrays),))
+        except PASSING_FAULTS:
+            raise
         except Exception:  # numba raises many kinds for what it cannot compile
             keep(b"refused", "refusal", identity)
             return False

@@ -5,10 +5,11 @@ from collections.abc import Iterable
 from functools import reduce
 from typing import Any
 
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.errors import NumbaWarning
 
 from . import kernels
-from .building import Refused, build, obstacle_in
+from .building import PASSING_FAULTS, Refused, build, obstacle_in
 from .cache import digest, keep, recall
 from .columns import Layout
 from .reading import Obstacle, Reader, Routine
@@ -35,6 +36,7 @@ class Rule:
         The properties whose values a kernel works out on request.
     """
 
+    @global_compiler_lock  # Python 3.11's parser is not safe in two threads at once
     def __init__(
         self,
         lineage: tuple[type, ...],
@@ -77,6 +79,7 @@ class Rule:
             self._kernels[layout] = self._compile(layout)
         return self._kernels[layout]
 
+    @global_compiler_lock
     def _compile(self, layout: Layout) -> Any:
         identity = digest(self.identity, layout)
         routines = [one for routine in self._routines.values() for one in routine.with_helpers()]
@@ -87,7 +90,7 @@ class Rule:
         try:
             with warnings.catch_warnings(action="ignore", category=NumbaWarning):
                 return self._assemble(layout, identity)
-        except MemoryError:
+        except PASSING_FAULTS:
             raise
         except Exception as error:  # numba raises many kinds for what it cannot compile
             obstacle = obstacle_in(error, routines)
