@@ -15,8 +15,8 @@ from .cache import compiled, inlined
 from .columns import ENTRIES, NOW, Columns, Floats, Wiring
 from .kernels import ALL_STAGES, RAN, SIGNATURE, UNSOUND
 
-# Four registers a value: enough to hide latency, and few enough to stay in registers.
-LANES = 32 if "+avx512f" in (config.CPU_FEATURES or get_host_cpu_features()) else 16
+# Six or four registers a value: enough to hide latency, and few enough to stay in registers.
+LANES = 48 if "+avx512f" in (config.CPU_FEATURES or get_host_cpu_features()) else 16
 
 # A transfer is a row of: the column's number, the address of an array of many runs' values, the
 # length of an entry there, the floats from one entry to the next in the column, and

@@ -108,9 +108,11 @@ class Experiment:
             fits = min(fits, _PARTNERS_A_BLOCK // len(self.setup.nodes) ** 2)
         size = max(1, min(fits, _TIES_A_BLOCK // self.cost))
         size = min(size, max(-(-trials // (4 * workers)), _FEWEST_TIES_A_BLOCK // self.cost))
-        if self.tier(trials).lanes > 1 and not self.setup.family.varies:
-            size = max(size, LANES // self.cells)
-        return 2 ** int(math.log2(size))  # so that blocks hold whole chunks of SciPy's draws
+        size = 2 ** int(math.log2(size))  # so that blocks hold whole chunks of SciPy's draws
+        shares_lanes = self.tier(trials).lanes > 1 and not self.setup.family.varies
+        if shares_lanes and size * self.cells < 16 * LANES:  # a few idle lanes would then tell
+            return -(-size * self.cells // LANES) * LANES // self.cells
+        return size
 
     def values(self, trials: range) -> Values:
         """Return the inputs by trial, by each axis and by agent; of size 1 where they are alike."""
