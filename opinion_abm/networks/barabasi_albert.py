@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from ..engine.cache import compiled
 from ..engine.draws import stream, subkey
 from ..errors import whole_number
+from ..limits import check_network
 from .signed import STRUCTURE, Edges, Signed
 
 
@@ -34,6 +35,7 @@ class BarabasiAlbert(Signed):
         agents = whole_number("agents", self.agents, attachments + 1)
         vars(self).update(agents=agents, attachments=attachments)
         super().__post_init__()
+        check_network(self, agents, 2 * attachments * (agents - attachments))
 
     def has_random_edges(self) -> bool:
         return self.agents > self.attachments + 1

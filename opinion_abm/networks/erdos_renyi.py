@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ..engine.cache import compiled
 from ..engine.draws import stream, subkey
 from ..errors import InputError, whole_number
+from ..limits import check_network
 from .signed import STRUCTURE, Edges, Signed
 
 
@@ -40,6 +41,7 @@ class ErdosRenyi(Signed):
             )
         vars(self).update(agents=agents, degree=float(degree))
         super().__post_init__()
+        check_network(self, agents, agents * self.degree)
 
     def has_random_edges(self) -> bool:
         return 0 < self.degree < self.agents - 1

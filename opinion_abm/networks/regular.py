@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from ..engine.columns import Links
 from ..errors import InputError, whole_number
+from ..limits import check_network
 from .signed import Edges, Mutual, Signed
 
 
@@ -33,6 +34,7 @@ class Lattice(Signed):
         side = whole_number("side", self.side, 3 if self.periodic else 2)
         vars(self).update(side=side, agents=side**2, periodic=bool(self.periodic))
         super().__post_init__()
+        check_network(self, side**2, 4 * side * (side - (not self.periodic)))
 
     def edges(self, keys: NDArray[np.int64]) -> Edges:
         last = self.side - 1
@@ -62,6 +64,7 @@ class Complete(Signed):
     def __post_init__(self) -> None:
         vars(self)["agents"] = whole_number("agents", self.agents, 2)
         super().__post_init__()
+        check_network(self, self.agents, self.agents * (self.agents - 1))
 
     def edges(self, keys: NDArray[np.int64]) -> Edges:
         return Edges.repeated(*np.tril_indices(self.agents, -1), len(keys))

@@ -10,6 +10,7 @@ from ..engine.cache import compiled, inlined
 from ..engine.columns import Links
 from ..engine.draws import stream, subkey
 from ..errors import InputError, share, whole_number
+from ..limits import check_network
 from .families import Generator
 
 _ATTEMPTS = 1000
@@ -47,6 +48,7 @@ class SmallWorld(Generator):
         vars(self).update(agents=agents, neighbours=neighbours)
         for name in "rewiring", "negative_share":
             vars(self)[name] = share(name, getattr(self, name))
+        check_network(self, agents, agents * (neighbours + 1))
 
     def links(self, keys: NDArray[np.int64]) -> Links:
         heard = self.neighbours + 1
