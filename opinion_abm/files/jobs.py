@@ -4,16 +4,16 @@ import hashlib
 import json
 import secrets
 import tomllib
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Unpack
 
 import tomli_w
 import xarray as xr
 
 from ..errors import InputError, unknown, whole_number
 from ..studies.results import as_dataset
+from ..studies.runner import Running
 from ..studies.study import Study
 from ..survey.survey import Survey
 from .arguments import Arguments, columns_of, has_own_labels
@@ -21,11 +21,12 @@ from .keywords import checked, keywords_of, within
 from .names import Folder, agent_types, is_agent_type
 from .populations import People, dataset
 from .questionnaires import survey_of
-from .scenarios import ANALYSES, RUNNERS_OWN, Outline, Scenario
+from .scenarios import ANALYSES, Outline, Scenario
 from .sweeps import axis_of
 from .tables import read_table
 
 _WORDS_ONLY = ("title", "description")
+_HOW_MANY = ("trials", "precision", "confidence")
 
 
 class _ChecksPassed(Exception):
@@ -40,7 +41,8 @@ class Job:
     study: Study
     keywords: dict[str, Any]
     folder: Folder
-    #: The same for two jobs only if their settings, their files and their rule are.
+    #: The same for two jobs only if their settings, their files and their rule are. The number
+    #: of trials may differ.
     identity: str
 
     @property
@@ -57,22 +59,26 @@ class Job:
         with suppress(_ChecksPassed):
             self.run(progress=stop)
 
-    def run(
-        self, *, workers: int | None = None, progress: Callable[[int, int], None] | None = None
-    ) -> xr.Dataset:
+    @property
+    def attributes(self) -> dict[str, str]:
+        """What the result says about its scenario."""
+        text = self.scenario.text
+        takes_names = "name_respondents" in ANALYSES[self.scenario.analysis]
+        if takes_names and not self.keywords.get("name_respondents"):
+            text = _without_people(text, {str(node) for node in self.study.nodes})
+        return {
+            "title": self.title,
+            "description": self.scenario.settings.get("description", "").strip(),
+            "scenario": text,
+            "identity": self.identity,
+        }
+
+    def run(self, **running: Unpack[Running]) -> xr.Dataset:
         """Run the analysis, and return its result with the scenario among its attrs."""
         analysis = getattr(self.study, self.scenario.analysis)
         with within(self.scenario.path.name), self.folder.blamed():
-            result = analysis(**self.keywords, workers=workers, progress=progress)
-        dataset, text = as_dataset(result), self.scenario.text
-        if dataset.attrs.get("respondents_are") == "numbered":
-            text = _without_people(text, {str(node) for node in self.study.nodes})
-        return dataset.assign_attrs(
-            title=self.title,
-            description=self.scenario.settings.get("description", "").strip(),
-            scenario=text,
-            identity=self.identity,
-        )
+            result = analysis(**self.keywords, **running)
+        return as_dataset(result).assign_attrs(self.attributes)
 
 
 def _without_people(text: str, people: set[str]) -> str:
@@ -115,7 +121,9 @@ def prepare(scenario: Scenario, seed: int | None = None) -> Job:
         arguments = Arguments(folder, agent_type, people, seed, survey)
         study = _study(arguments, given, axes)
         with within(f"[{analysis}]"):
-            keys = checked(getattr(Study, analysis), scenario.settings[analysis], RUNNERS_OWN)
+            for key in scenario.settings[analysis].keys() - {*ANALYSES[analysis]}:
+                raise unknown("key", key, ANALYSES[analysis])
+            keys = checked(getattr(Study, analysis), scenario.settings[analysis], ["self"])
             keywords = {key: arguments.of_analysis(key, value) for key, value in keys.items()}
     return Job(scenario, study, keywords, folder, _identity(scenario, study, folder))
 
@@ -231,6 +239,8 @@ def _study(arguments: Arguments, given: dict[str, Any], axes: dict[str, Any]) ->
 
 def _identity(scenario: Scenario, study: Study, folder: Folder) -> str:
     settings = {key: value for key, value in scenario.settings.items() if key not in _WORDS_ONLY}
+    asked = settings[scenario.analysis].items()
+    settings[scenario.analysis] = {key: value for key, value in asked if key not in _HOW_MANY}
     files = {name: _digest(path.read_bytes()) for name, path in folder.used.items()}
     parts = [settings, files, study.rule_identity]
     return _digest(json.dumps(parts, sort_keys=True, default=str).encode())

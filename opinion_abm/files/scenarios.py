@@ -1,6 +1,7 @@
 """Scenario files: finding them, reading them and overriding their keys."""
 
 import copy
+import inspect
 import tomllib
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -15,15 +16,13 @@ from ..studies.study import Study
 from .keywords import keywords_of, within
 from .rows import read_text
 
-#: Parameters of an analysis that cannot change its result, and so are not a scenario's to set.
-RUNNERS_OWN = ("self", "workers", "progress")
-#: An analysis is any method of `Study` that reports progress. Each has its keywords as keys.
+#: An analysis is any method of `Study` that takes `**running`. Its other keywords are its keys.
 ANALYSES = {
-    name: keywords_of(method, RUNNERS_OWN)
+    name: keywords_of(method, ["self"])
     for name in dir(Study)
     if not name.startswith("_")
     and callable(method := getattr(Study, name))
-    and "progress" in keywords_of(method)
+    and "running" in inspect.signature(method).parameters
 }
 _RIVALS = {"trials": "precision", "precision": "trials"}
 

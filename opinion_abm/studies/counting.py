@@ -1,19 +1,19 @@
 """Counts the yes answers of a study's trials."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from ..engine.teams import worker_count
 from ..errors import InputError, whole_number
 from ..measures.intervals import normal_quantile, trials_for
 from .design import Design
 from .experiment import Experiment
+from .gathering import Analysis, Result, gather
 from .questions import Asked
-from .runner import Progress, run_experiments
+from .runner import Runner
 
 Counts = dict[str, NDArray[np.int64]]
 _POOLED_DIMS = {"row_squares": ["opinion_set"], "column_squares": ["trait_set"]}
@@ -27,53 +27,32 @@ def counted(
     trials: int | None,
     precision: float | None,
     confidence: float,
-    workers: int | None,
-    progress: Progress,
-) -> xr.Dataset:
-    """Return the result that holds how often each answer was yes."""
+    runner: Runner,
+    finish: Callable[[xr.Dataset], Result],
+) -> Result:
+    """Return what `finish` makes of the Dataset that holds how often each answer was yes."""
     normal_quantile(confidence)
     if (trials is None) == (precision is None):
         raise InputError("Give either trials, such as 10_000, or precision, such as 0.01.")
     trials = trials_for(precision, confidence) if precision is not None else trials
-    trials, is_table = whole_number("trials", trials, 1), design.table is not None
-    counts, tiers = _count(experiments, asked, trials, is_table, worker_count(workers), progress)
+    work = partial(_count_block, asked, design.table is not None)
+    attributes = {"kind": kind, "confidence": confidence}
+    arrange = partial(_arranged, design, asked)
+    analysis = Analysis(design, experiments, work, arrange, finish, attributes)
+    return gather(analysis, whole_number("trials", trials, 1), runner)
+
+
+def _arranged(design: Design, asked: Asked, totals: list[Counts], trials: range) -> xr.Dataset:
+    """Lay out each experiment's counts, which are by horizon, label and axes."""
     sizes = [len(labels) for labels in asked.labels.values()]
-    dims = {"successes": ["opinion_set", "trait_set"] * is_table, **_POOLED_DIMS}
-    variables = {
-        name: design.arranged(
-            [one[name].reshape(*one[name].shape[:-1], *sizes) for one in counts],
-            *dims.get(name, []),
-            *asked.labels,
-        )
-        for name in counts[0]
-    }
-    attributes = {"kind": kind, "engine": ", ".join(sorted(tiers)), "confidence": confidence}
-    return xr.Dataset(
-        variables | {"trials": xr.Variable((), trials)},
-        design.coordinates() | asked.labels,
-        attributes | design.attributes(experiments[0].setup),
-    )
-
-
-def _count(
-    experiments: Sequence[Experiment],
-    asked: Asked,
-    trials: int,
-    is_table: bool,
-    workers: int,
-    progress: Progress,
-) -> tuple[list[Counts], set[str]]:
-    """Return each experiment's counts by horizon, axes and label, and the tiers that ran."""
-    totals: list[Counts] = [{} for _ in experiments]
-    work, tiers = partial(_count_block, asked, is_table), set()
-    for number, tier, counts in run_experiments(experiments, work, trials, workers, progress):
-        total = totals[number]
-        for name, array in counts.items():
-            total[name] = np.add(total[name], array, out=total[name]) if name in total else array
-        tiers.add(tier)
-    return [
-        {name: np.moveaxis(one, 1, -1) for name, one in total.items()} for total in totals
-    ], tiers
+    dims = {"successes": ["opinion_set", "trait_set"] * bool(design.table), **_POOLED_DIMS}
+    variables = {}
+    for name in totals[0]:
+        counts = [np.moveaxis(total[name], 1, -1) for total in totals]
+        by_label = [one.reshape(*one.shape[:-1], *sizes) for one in counts]
+        variables[name] = design.arranged(by_label, *dims.get(name, []), *asked.labels)
+    variables["trials"] = xr.Variable((), len(trials))
+    return xr.Dataset(variables, design.coordinates() | asked.labels)
 
 
 def _count_block(asked: Asked, is_table: bool, experiment: Experiment, trials: range) -> Counts:

@@ -14,9 +14,10 @@ from ..errors import InputError, unknown
 from ..networks.balance import Balance, balance_codes
 from .design import Design
 from .experiment import Experiment, Values
+from .gathering import Analysis, gather
 from .questions import Question, Questions
 from .results import tidy
-from .runner import Progress, run_experiments
+from .runner import Runner
 
 # An ensemble is held in memory, and joining its blocks takes as much again.
 MOST_VALUES = 500_000_000
@@ -85,6 +86,7 @@ class Ensemble:
         }
         labels = {name: data[name] for name in self._swept} | questions.labels
         attributes = data.attrs | {"kind": "likelihood", "confidence": confidence}
+        attributes.pop("fingerprint", None)  # it is the ensemble's
         return tidy(xr.Dataset(counts, labels, attributes))
 
 
@@ -116,8 +118,7 @@ def record_trials(
     experiments: Sequence[Experiment],
     trials: int,
     record: Sequence[str] | None,
-    workers: int,
-    progress: Progress,
+    runner: Runner,
 ) -> Ensemble:
     """Run the trials, and keep what `record` names."""
     setup, names = experiments[0].setup, _to_record(design.agent_type, record)
@@ -145,32 +146,30 @@ def record_trials(
             f"the limit is {MOST_VALUES:,}. Name less in record=, or use likelihood, which keeps "
             "only counts."
         )
-    blocks: list[list[Values]] = [[] for _ in experiments]
-    work, tiers = partial(_record_block, names), set()
-    for number, tier, block in run_experiments(experiments, work, trials, workers, progress):
-        blocks[number].append(block)
-        tiers.add(tier)
-    variables = {}
-    for name in "steps_run", "balance", *names:
-        joined = [
-            np.concatenate([b.pop(name) for b in own], axis=1 + len(experiments[0].shape))
-            for own in blocks
-        ]
-        last = ["node", *filter(None, [grids[name]])] if name in grids else []
-        arranged = design.arranged(joined, "trial", *last)
-        variables[name] = xr.Variable(
-            [axes.get(str(dim), dim) for dim in arranged.dims], arranged.data
+
+    def arrange(blocks: list[Values], covered: range) -> xr.Dataset:
+        variables = {}
+        for name in "steps_run", "balance", *names:
+            last = ["node", *filter(None, [grids[name]])] if name in grids else []
+            arranged = design.arranged([block[name] for block in blocks], "trial", *last)
+            variables[name] = xr.Variable(
+                [axes.get(str(dim), dim) for dim in arranged.dims], arranged.data
+            )
+        variables["balance"].attrs = {
+            "flag_values": np.arange(len(Balance)),
+            "flag_meanings": " ".join(Balance),
+        }
+        swept = {axes[name]: labels for name, labels in design.coordinates().items()}
+        return xr.Dataset(
+            variables, swept | {"trial": np.arange(covered.start, covered.stop)} | coordinates
         )
-    variables["balance"].attrs = {
-        "flag_values": np.arange(len(Balance)),
-        "flag_meanings": " ".join(Balance),
-    }
+
     labels: Any = setup.nodes if setup.nodes.dtype.kind in "iuf" else [str(n) for n in setup.nodes]
-    coordinates = {"trial": np.arange(trials), "node": np.asarray(labels)}
+    coordinates = {"node": np.asarray(labels)}
     coordinates |= {grid: setup.grids[grid] for grid in grids.values() if grid}
-    attributes = {"kind": "ensemble", "engine": ", ".join(sorted(tiers))} | design.attributes(setup)
-    swept = {axes[name]: labels for name, labels in design.coordinates().items()}
-    return Ensemble(xr.Dataset(variables, swept | coordinates, attributes))
+    work, axis = partial(_record_block, names), 1 + len(experiments[0].shape)
+    analysis = Analysis(design, experiments, work, arrange, Ensemble, {"kind": "ensemble"}, axis)
+    return gather(analysis, trials, runner)
 
 
 def _record_block(names: list[str], experiment: Experiment, trials: range) -> Values:

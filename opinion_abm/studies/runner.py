@@ -1,79 +1,131 @@
 """Runs independent blocks of trials on every core, and hands back their results in order."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from dataclasses import replace
-from functools import partial
-from typing import Any, TypeVar
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self, TypedDict, TypeVar
 
+from ..engine.teams import worker_count
+from ..errors import InputError
+from .checkpoints import Checkpoint
 from .experiment import Experiment
+from .pools import Job, Pool, check_executor, pool_for
 
 Result = TypeVar("Result")
 Progress = Callable[[int, int], Any] | None
-# Starting processes takes seconds, which is about this many compiled visits of a tie.
-_WORTH_PROCESSES = 2**33
+
+
+class Running(TypedDict, total=False):
+    """The keywords that every analysis takes. None of them changes its result."""
+
+    workers: int | None
+    executor: Any
+    checkpoint: str | PathLike[str] | Checkpoint | None
+    progress: Progress
+    watch: Callable[[Any], Any] | None
+
+
+@dataclass(frozen=True)
+class Runner:
+    """Where trials run, and who hears of them. `Study.likelihood` describes the attributes."""
+
+    workers: int | None = None
+    executor: Any = None
+    checkpoint: Checkpoint | None = None
+    progress: Progress = None
+    watch: Callable[[Any], Any] | None = None
+
+    @classmethod
+    def of(cls, running: Running) -> Self:
+        """Check an analysis's keywords."""
+        given: dict[str, Any] = {key: one for key, one in running.items() if one is not None}
+        for key in running.keys() - Running.__annotations__.keys():
+            raise TypeError(f"This analysis has no keyword {key!r}.")
+        for key in given.keys() & {"progress", "watch"}:
+            if not callable(given[key]):
+                raise InputError(f"{key} is {given[key]!r:.60}; it must be a function.")
+        if "workers" in given:
+            given["workers"] = worker_count(given["workers"])
+        if "executor" in given:
+            check_executor(given["executor"])
+        if isinstance(path := given.get("checkpoint"), str | PathLike):
+            given["checkpoint"] = Checkpoint(Path(path).expanduser())
+        elif not isinstance(path, Checkpoint | None):
+            raise InputError(f'checkpoint is {path!r:.60}; name a file, such as "results.nc".')
+        return cls(**given)
+
+    def settled(self, experiments: Sequence[Experiment], trials: int) -> list[Experiment]:
+        """Return the experiments in their tiers. This compiles, before threads compete for it."""
+        workers = 1 if self.executor else worker_count(self.workers)
+        return [replace(one, engine=one.tier(trials).name, workers=workers) for one in experiments]
+
+    def rounds(
+        self,
+        experiments: Sequence[Experiment],
+        work: Callable[[Experiment, range], Result],
+        trials: range,
+        join: Callable[[Sequence[Result]], Result] | None = None,
+    ) -> Generator[tuple[range, list[Result]], None, None]:
+        """Yield some trials at a time, in order, with what `work` gave for each experiment.
+
+        The experiments must be `settled`. They keep pace, so that a whole result exists after
+        every round. With `join`, a distant worker takes several blocks at once and joins them.
+        """
+        report = self.progress or (lambda done, total: None)
+        report(trials.start, trials.stop)
+        if not trials:
+            return
+        workers = worker_count(self.workers)
+        size = min(one.block_size(len(trials), workers) for one in experiments)
+        job = Job(experiments, work, size, join)
+        with pool_for(job, len(trials), self.workers, self.executor) as pool:
+            results: list[Result] = []
+            for block, result in _in_order(pool, job, trials):
+                results.append(result)
+                done = block.start + len(block) * len(results) // len(experiments)
+                if len(results) == len(experiments):
+                    yield block, results
+                    results = []
+                report(done, trials.stop)
+
+
+def _in_order(pool: Pool, job: Job, trials: range) -> Iterator[tuple[range, Any]]:
+    """Yield each block with its result. Few are in flight, so that trials cost no memory."""
+    waiting: deque[tuple[range, Callable[[], Any]]] = deque()
+    first = trials.start
+    while first < trials.stop:
+        # Blocks keep to one grid wherever a run starts, and so to whole chunks of SciPy's draws.
+        end = first - first % job.size + job.size * pool.stride(trials.stop - first)
+        block = range(first, min(end, trials.stop))
+        for number in range(len(job.experiments)):
+            waiting.append((block, pool.submit(number, block)))
+            while len(waiting) > pool.in_flight:
+                done, result = waiting.popleft()
+                yield done, result()
+        first = block.stop
+    for done, result in _drained(waiting):
+        yield done, result()
+
+
+def _drained(queue: deque[Result]) -> Iterator[Result]:
+    while queue:
+        yield queue.popleft()
 
 
 def run_experiments(
     experiments: Sequence[Experiment],
     work: Callable[[Experiment, range], Result],
     trials: int,
-    workers: int,
+    runner: Any,
     progress: Progress,
 ) -> Iterator[tuple[int, str, Result]]:
     """Yield, for each block in order, its experiment's number and tier, and what `work` gave."""
-    # Compiling happens here, before threads compete for it.
-    experiments = [
-        replace(one, engine=one.tier(trials).name, workers=workers) for one in experiments
-    ]
-    report = progress or (lambda done, total: None)
-    report(0, trials)
-    for number, experiment in enumerate(experiments):
-        size, in_python = experiment.block_size(trials, workers), experiment.engine == "python"
-        blocks = (range(first, min(first + size, trials)) for first in range(0, trials, size))
-        one_at_a_time = size >= trials or (
-            in_python and trials * experiment.cost < _WORTH_PROCESSES
-        )
-        one_at_a_time |= experiment.shares_each_run
-        results = _map_blocks(
-            partial(work, experiment), blocks, 1 if one_at_a_time else workers, in_python
-        )
-        for block, result in results:
-            yield number, str(experiment.engine), result
-            report((number * trials + block.stop) // len(experiments), trials)
-
-
-def _map_blocks(
-    work: Callable[[range], Result], blocks: Iterable[range], workers: int, in_processes: bool
-) -> Iterator[tuple[range, Result]]:
-    """Yield each block with its result. Few are in flight, so that trials cost no memory."""
-    if workers == 1:
-        yield from ((block, work(block)) for block in blocks)
-        return
-    executor = _processes(workers) if in_processes else ThreadPoolExecutor(workers)
-    waiting: deque[tuple[range, Future[Result]]] = deque()
-    try:
-        for block in blocks:
-            waiting.append((block, executor.submit(work, block)))
-            if len(waiting) > 2 * workers:
-                done, future = waiting.popleft()
-                yield done, future.result()
-        while waiting:
-            done, future = waiting.popleft()
-            yield done, future.result()
-    finally:
-        # After an error or Ctrl-C, blocks that have started are of no use.
-        abandon = (
-            {"kill_workers": True} if in_processes else {"wait": False, "cancel_futures": True}
-        )
-        executor.shutdown(**abandon if waiting else {})
-
-
-def _processes(workers: int) -> Executor:
-    # Unlike the standard pool, loky can send a class from a notebook, and needs no main guard.
-    from loky import ProcessPoolExecutor
-
-    return ProcessPoolExecutor(
-        workers, timeout=30
-    )  # idle workers outlive no killed parent for long
+    runner = replace(runner if isinstance(runner, Runner) else Runner(runner), progress=progress)
+    experiments = runner.settled(experiments, trials)
+    with closing(runner.rounds(experiments, work, range(trials))) as rounds:
+        for _, results in rounds:
+            for number, result in enumerate(results):
+                yield number, str(experiments[number].engine), result

@@ -1,9 +1,14 @@
 """Results on disk, as netCDF."""
 
+import errno
+import io
+import os
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
 import numpy as np
@@ -11,14 +16,17 @@ import pandas as pd
 import xarray as xr
 
 from ..errors import InputError
-from .ensembles import Ensemble
 from .results import as_dataset
 
+if TYPE_CHECKING:
+    from .ensembles import Ensemble
+
 FORMAT_VERSION = 1
+_NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
 
 
 def save(
-    result: xr.Dataset | pd.DataFrame | Ensemble,
+    result: "xr.Dataset | pd.DataFrame | Ensemble",
     path: str | PathLike[str],
     *,
     overwrite: bool = False,
@@ -36,7 +44,7 @@ def save(
         always allowed.
     """
     path = Path(path)
-    dataset = as_dataset(result).drop_encoding().assign_attrs(format_version=FORMAT_VERSION)
+    dataset = as_dataset(result).assign_attrs(format_version=FORMAT_VERSION)
     if path.is_dir():
         raise InputError(f"{path} is a folder; name a file, such as {path / 'results.nc'}.")
     if path.exists() and not overwrite:
@@ -45,19 +53,30 @@ def save(
         raise InputError(
             f"{path} already holds something else; choose another name, or pass overwrite=True."
         )
+    write(dataset, path)
+    return path
+
+
+def write(dataset: xr.Dataset, path: Path, *, compressed: bool = True) -> None:
+    """Put a result in the place of whatever is at `path`, whole or not at all."""
     encoding = {
         name: {"zlib": True, "complevel": 3}
         for name, variable in dataset.data_vars.items()
-        if variable.ndim and variable.dtype.kind in "biuf"
+        if compressed and variable.ndim and variable.dtype.kind in "biuf"
     }
-    with replacing(path) as draft:
-        try:
-            dataset.to_netcdf(draft, engine="h5netcdf", encoding=encoding)
-        except (TypeError, ValueError) as error:
-            raise InputError(
-                f"{path}: labels and attrs must be numbers or text to be stored. {error}"
-            ) from error
-    return path
+    dataset = dataset.drop_encoding().assign_attrs(format_version=FORMAT_VERSION)
+    # HDF5 does not recover from a full disk, so it writes to memory.
+    content: Any = io.BytesIO()
+    try:
+        dataset.to_netcdf(content, engine="h5netcdf", encoding=encoding)
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"{path}: labels and attrs must be numbers or text to be stored. {error}"
+        ) from error
+    with replacing(path) as draft, draft.open("wb") as file:
+        file.write(content.getbuffer())
+        file.flush()
+        os.fsync(file.fileno())
 
 
 def load(path: str | PathLike[str]) -> xr.Dataset:
@@ -92,7 +111,7 @@ def load(path: str | PathLike[str]) -> xr.Dataset:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a draft to write, which takes the place of `path` only if the block succeeds."""
-    draft = path.with_name(f".{uuid4().hex}.draft")
+    draft = path.with_name(f"{_draft_prefix(path)}{uuid4().hex}.draft")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
@@ -101,9 +120,23 @@ def replacing(path: Path) -> Iterator[Path]:
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
-        raise InputError(
-            f"{path} cannot be written ({error.strerror or error}); choose another place."
-        ) from error
+        raise unwritable(path, error) from error
+
+
+def clear_drafts(path: Path) -> None:
+    """Remove the drafts of `path` that killed processes left."""
+    for draft in path.parent.glob(f"{_draft_prefix(path)}*.draft"):
+        draft.unlink(missing_ok=True)
+
+
+def _draft_prefix(path: Path) -> str:
+    return f".{zlib.crc32(os.fsencode(path.name)):08x}-"
+
+
+def unwritable(path: Path, error: OSError) -> InputError:
+    """Return the error for a file that could not be written."""
+    cure = "make room and run again" if error.errno in _NO_ROOM else "choose another place"
+    return InputError(f"{path} cannot be written ({error.strerror or error}); {cure}.")
 
 
 def _holds(path: Path, dataset: xr.Dataset) -> bool:

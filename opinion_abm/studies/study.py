@@ -1,15 +1,15 @@
 """Many runs of one model, and the questions that they answer."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import replace
-from functools import cached_property
-from typing import Any, Self
+from functools import cached_property, partial
+from typing import Any, Self, Unpack
 
 import pandas as pd
 import xarray as xr
 
 from ..agents.base import OpinionAgent, opinion_range, rule_of
-from ..engine.teams import worker_count
 from ..errors import InputError, whole_number
 from ..measures.outcomes import Classifier
 from ..model.opinion_model import OpinionModel, checked_classifier
@@ -21,11 +21,12 @@ from .counting import counted
 from .design import Design
 from .ensembles import Ensemble, record_trials, recordable
 from .experiment import Experiment
+from .gathering import whole
 from .orderings import check_order, ordered
 from .qol import Table, plane_over
 from .questions import PREVIOUS, Asked, Outcomes, Question, Questions
 from .results import tidy
-from .runner import Progress
+from .runner import Runner, Running
 
 
 class Study:
@@ -69,10 +70,12 @@ class Study:
             "steps": getattr(agent_type, "default_steps", 0) if steps is None else steps,
             **inputs,
         }
+        self._is_unseeded = rng is None
         self._adopt(Design(agent_type, seed_of(rng), *options, arguments))
 
     def _adopt(self, design: Design) -> None:
         self._design = design
+        vars(self).pop("_experiments", None)
         if design.arguments["network"] is None and "network" not in design.swept:
             return  # a sweep may yet bring the networks
         for experiment in self._experiments:
@@ -90,7 +93,7 @@ class Study:
 
     @property
     def seed(self) -> int:
-        """The seed that was given, or drawn."""
+        """The seed that was given; or else drawn, or taken from a checkpoint."""
         return self._design.seed
 
     @property
@@ -116,7 +119,7 @@ class Study:
         random draws, and several `steps` are read from one run. To sweep one node's input,
         name it in a dict: `sweep({"prior_mean[0]": [0.2, 0.4]})`.
         """
-        swept = object.__new__(type(self))
+        swept = copy(self)
         swept._adopt(self._design.sweep({**(axes or {}), **named}))
         return swept
 
@@ -160,8 +163,7 @@ class Study:
         precision: float | None = None,
         question: Question = None,
         confidence: float = 0.95,
-        workers: int | None = None,
-        progress: Progress = None,
+        **running: Unpack[Running],
     ) -> pd.DataFrame:
         """Return each outcome's successes, trials, probability, and Wilson's low and high.
 
@@ -174,15 +176,21 @@ class Study:
             them by label. It gets what its parameters name, as arrays by agent: `opinion`,
             `first_opinion`, `previous_opinion`, `influence`, or any trait, state or measure;
             and the number `steps_run`.
-        workers
-            How many cores to use; all of them by default.
-        progress
-            Called with the trials done and the trials in all.
+        **running
+            Every analysis takes these, and none changes its result:
+
+            - `workers`: how many cores to use; all of them by default.
+            - `executor`: a Dask `Client` or a `concurrent.futures.Executor` to run on instead.
+            - `checkpoint`: a file that keeps the result while it grows. The same call goes on
+              from it, and one for more trials adds to it.
+            - `progress`: called with the trials done and the trials in all.
+            - `watch`: called with the result so far, up to ten times a second.
+
+            To cancel, raise an exception in `progress` or `watch`.
         """
-        options = trials, precision, confidence, workers, progress
-        return tidy(
-            counted("likelihood", self._design, self._experiments, self._asked(question), *options)
-        )
+        options = trials, precision, confidence, self._runner(running), tidy
+        asked = self._asked(question)
+        return counted("likelihood", self._design, self._experiments, asked, *options)
 
     def transitions(
         self,
@@ -190,21 +198,19 @@ class Study:
         *,
         precision: float | None = None,
         confidence: float = 0.95,
-        workers: int | None = None,
-        progress: Progress = None,
+        **running: Unpack[Running],
     ) -> pd.DataFrame:
         """Return how often each first outcome became each last one. See `likelihood`."""
         asked = replace(self._outcomes(), needs=("first_opinion", "opinion"))
-        options = trials, precision, confidence, workers, progress
-        return tidy(counted("transitions", self._design, self._experiments, asked, *options))
+        options = trials, precision, confidence, self._runner(running), tidy
+        return counted("transitions", self._design, self._experiments, asked, *options)
 
     def ensemble(
         self,
         trials: int,
         *,
         record: Sequence[str] | None = None,
-        workers: int | None = None,
-        progress: Progress = None,
+        **running: Unpack[Running],
     ) -> Ensemble:
         """Return how each agent ended in each trial. Sweep `steps` to keep a history.
 
@@ -213,7 +219,7 @@ class Study:
         record
             The traits, state and measures to keep: by default, all that are single numbers.
         """
-        options = whole_number("trials", trials, 1), record, worker_count(workers), progress
+        options = whole_number("trials", trials, 1), record, self._runner(running)
         return record_trials(self._design, self._experiments, *options)
 
     def qol(
@@ -234,8 +240,7 @@ class Study:
         correlate_with: str = "opinion",
         question: Question = None,
         confidence: float = 0.95,
-        workers: int | None = None,
-        progress: Progress = None,
+        **running: Unpack[Running],
     ) -> xr.Dataset:
         """Return QOL Tables: `successes` by opinion set, trait set and outcome. See `likelihood`.
 
@@ -265,14 +270,17 @@ class Study:
         )
         samplers = opinion_sampler, trait_sampler
         table = Table(over, (rows, columns), points, samplers, correlation, correlate_with)
-        study = object.__new__(Study)
+        runner, study = self._runner(running), copy(self)
         study._adopt(replace(self._design, table=table))
         check_order("opinion_order", opinion_order, len(points[0]))
         check_order("trait_order", trait_order, len(points[1]))
-        options = trials, precision, confidence, workers, progress
-        result = counted("qol", study._design, study._experiments, self._asked(question), *options)
-        result["probability"] = result.successes / result.trials
-        return ordered(result, opinion_order, trait_order)
+
+        def finish(counts: xr.Dataset) -> xr.Dataset:
+            counts["probability"] = counts.successes / counts.trials
+            return ordered(counts, opinion_order, trait_order)
+
+        options = trials, precision, confidence, runner, finish
+        return counted("qol", study._design, study._experiments, self._asked(question), *options)
 
     def calibrate(
         self,
@@ -281,8 +289,7 @@ class Study:
         folds: int = 5,
         resamples: int = 100,
         name_respondents: bool = False,
-        workers: int | None = None,
-        progress: Progress = None,
+        **running: Unpack[Running],
     ) -> xr.Dataset:
         """Find the setting at which stakeholders best match their survey, and what that is worth.
 
@@ -303,8 +310,19 @@ class Study:
             in the order of `nodes`.
         """
         trials, folds = whole_number("trials", trials, 2), whole_number("folds", folds, 2)
-        options = whole_number("resamples", resamples, 1), name_respondents, worker_count(workers)
-        return calibrate(self._design, trials, folds, *options, progress)
+        options = folds, whole_number("resamples", resamples, 1), name_respondents
+        runner: Any = self._runner(running)
+        compute = partial(calibrate, self._design, trials, *options, runner, runner.progress)
+        asked = options, self._design.arguments.get("tendency")
+        return whole(self._design, asked, trials, runner, compute)
+
+    def _runner(self, running: Running) -> Runner:
+        """Check the keywords. Call it before reading the design, whose seed it may change."""
+        runner = Runner.of(running)
+        seed = runner.checkpoint.seed() if runner.checkpoint and self._is_unseeded else None
+        if seed is not None and seed != self.seed:
+            self._adopt(replace(self._design, seed=seed))
+        return runner
 
     def _outcomes(self) -> Outcomes:
         opinion = opinion_range(self._design.agent_type)

@@ -1,0 +1,155 @@
+"""The ``opinion-abm`` command.
+
+Importing the models takes seconds, so each command imports what it needs, and help needs none.
+"""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from .terminal import console, messages
+
+app = typer.Typer(
+    help="Opinion dynamics: how likely is each outcome?",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+@app.command()
+def run(
+    scenarios: Annotated[
+        list[str],
+        typer.Argument(metavar="SCENARIO", help="TOML files, or names of bundled scenarios."),
+    ],
+    out: Annotated[
+        Path, typer.Option(metavar="FOLDER", help="Where to write the result and its report.")
+    ],
+    trials: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Run this many trials.")
+    ] = None,
+    seed: Annotated[int | None, typer.Option(min=0, metavar="N", help="Use this seed.")] = None,
+    changes: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--set",
+            metavar="KEY=VALUE",
+            help="Override a key, such as steps=100 or network.agents=50. May be repeated.",
+        ),
+    ] = None,
+    workers: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Use this many cores, not all.")
+    ] = None,
+    scheduler: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="Run on the Dask cluster with this scheduler."),
+    ] = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace whatever is in the way in FOLDER.")
+    ] = False,
+) -> None:
+    """Run scenarios, and write their results and reports.
+
+    A run that was stopped goes on from its last checkpoint. Several scenarios each get a
+    subfolder, and one report compares them.
+    """
+    with messages():
+        from ..files.scenarios import parse_change
+        from .runs import run_scenarios
+
+        options = [(key, n) for key, n in (("trials", trials), ("rng", seed)) if n is not None]
+        overrides = [*map(parse_change, changes or ()), *options]
+        run_scenarios(scenarios, overrides, out.expanduser(), overwrite, workers, scheduler)
+
+
+@app.command()
+def init(
+    survey: Annotated[
+        Path, typer.Argument(metavar="SURVEY", help="A CSV, Excel, SPSS or Stata file.")
+    ],
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Where to write. By default, SURVEY's name with .toml."),
+    ] = None,
+    encoding: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The text's encoding, such as cp1252.")
+    ] = None,
+    sheet: Annotated[str | None, typer.Option(metavar="NAME", help="The sheet to read.")] = None,
+    header_rows: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="How many rows the header takes.")
+    ] = None,
+) -> None:
+    """Draft a scenario from a survey's columns, for you to finish. It never overwrites a file."""
+    with messages():
+        from ..files.drafts import write_draft
+
+        out = (out or Path(f"{survey.stem}.toml")).expanduser()
+        options = {"encoding": encoding, "sheet": sheet, "header_rows": header_rows}
+        reading = {key: value for key, value in options.items() if value is not None}
+        write_draft(survey.expanduser(), out, **reading)
+        console().print(f"Wrote {out}. Check its guesses, and name the file of ties in it.")
+
+
+@app.command("list")
+def list_() -> None:
+    """Show the agent types, their inputs and measures, and the bundled scenarios."""
+    with messages():
+        from rich.table import Table
+
+        from ..files.names import agent_types
+        from ..files.scenarios import bundled, read_scenario
+
+        screen = console()
+        for name, agent_type in agent_types().items():
+            screen.print(f"{name}: {_summary(agent_type)}", style="bold")
+            traits = Table(box=None, show_header=False, padding=(0, 0, 0, 2))
+            traits.add_column(no_wrap=True)
+            for row in _inputs_and_measures(agent_type):
+                traits.add_row(*row)
+            screen.print(traits, "", soft_wrap=False)
+        paths = bundled()
+        for folder in {path.parent for path in paths.values()}:
+            screen.print(f"Bundled scenarios, in {folder}", style="bold")
+        table = Table(box=None, show_header=False, padding=(0, 0, 0, 2))
+        table.add_column(no_wrap=True)
+        for name, path in paths.items():
+            table.add_row(name, read_scenario(path).outline().title)
+        screen.print(table, soft_wrap=False)
+
+
+def _inputs_and_measures(agent_type: Any) -> Iterator[tuple[str, str, str]]:
+    """Yield the name of each, what kind of value it is, and what it means."""
+    from ..agents.traits import Grid, Schedule, Setting
+    from ..sampling.sources import describe
+
+    for name, one in agent_type.declared.items():
+        is_flag = isinstance(one.default, bool)
+        kind = "true or false" if is_flag else one.allowed
+        if one.over:
+            kind = f"a row over {one.over}, {kind}"
+        elif isinstance(one, Grid):
+            kind = f"a count, or points {kind}" if one.span else "a count, or names"
+        elif isinstance(one, Schedule):
+            kind = f"{kind} for each step"
+        if isinstance(one, Setting):
+            kind = f"shared: {kind}"
+        if isinstance(one.default, float):
+            kind += f"; default {one.default:.3g}"
+        elif one.default is not None and not one.over:
+            kind += (
+                f"; default {describe(one.default).lower() if is_flag else describe(one.default)}"
+            )
+        yield name, kind, one.doc
+    for name, expand in agent_type.shorthands.items():
+        yield name, "shorthand", _summary(expand)
+    for name in agent_type.measures:
+        yield name, "measured", _summary(getattr(agent_type, name).fget)
+
+
+def _summary(documented: Any) -> str:
+    return (documented.__doc__ or "").strip().partition("\n")[0]

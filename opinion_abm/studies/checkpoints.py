@@ -1,0 +1,116 @@
+"""The file in which an analysis keeps its result while it runs."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import xarray as xr
+from filelock import FileLock, Timeout
+
+from ..errors import InputError
+from .store import clear_drafts, load, unwritable, write
+
+#: The attribute that only an unfinished result has.
+PLANNED = "trials_planned"
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """A result's file.
+
+    Attributes
+    ----------
+    attributes
+        What to store beside the result's own. An "identity" among them must match too.
+    overwrite
+        Whether to replace what is there, unless it is this very analysis, unfinished.
+    cure
+        The last sentence of a refusal.
+    """
+
+    path: Path
+    attributes: Mapping[str, Any] = field(default_factory=dict)
+    overwrite: bool = False
+    cure: str = "Name another checkpoint, or delete this one to start again."
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep other runs out. The system frees the lock when a process ends, however it does."""
+        if self.path.is_dir():
+            raise InputError(f"{self.path} is a folder; name a file in it, such as results.nc.")
+        path = self.path.resolve()
+        lock = FileLock(path.with_name(f".{path.name}.lock"), timeout=0, is_singleton=True)
+        try:
+            lock.acquire()
+        except Timeout:
+            raise InputError(
+                f"Another run is writing {self.path}; wait for it to end, or write elsewhere."
+            ) from None
+        except OSError as error:
+            raise unwritable(self.path, error) from error
+        try:
+            clear_drafts(path)
+            yield
+        finally:
+            lock.release()
+
+    def stored(self) -> xr.Dataset | None:
+        """Return what the file holds, unless that is to be replaced."""
+        if not self.path.exists():
+            return None
+        try:
+            stored = load(self.path)
+        except InputError as error:
+            if self.overwrite:
+                return None
+            raise self.refusal("is not a result that can be read") from error
+        return None if self.overwrite and PLANNED not in stored.attrs else stored
+
+    def seed(self) -> int | None:
+        """Return the seed of the stored result, so that a study without one can go on."""
+        stored = self.stored()
+        return None if stored is None or "seed" not in stored.attrs else int(stored.attrs["seed"])
+
+    def earlier(self, fingerprint: Mapping[str, str], trials: int) -> xr.Dataset | None:
+        """Return the stored result if it is the start of this one. Refuse any other."""
+        stored = self.stored()
+        if stored is None:
+            return None
+        if not (problem := self._problem(stored, fingerprint, trials)):
+            return stored
+        if self.overwrite:
+            return None
+        raise self.refusal(problem)
+
+    def _problem(self, stored: xr.Dataset, fingerprint: Mapping[str, str], trials: int) -> str:
+        if "fingerprint" not in stored.attrs:
+            return "holds a result that was not made as a checkpoint, so it cannot be added to"
+        theirs = json.loads(stored.attrs["fingerprint"])
+        for part, digest in fingerprint.items():
+            if theirs.get(part) != digest:
+                return f"holds a different result: its {part} is not the same"
+        identity = self.attributes.get("identity")
+        if identity and identity != stored.attrs.get("identity"):
+            return "holds a different result: its scenario is not the same"
+        if trials_in(stored) > trials:
+            return f"holds {trials_in(stored):,} trials, more than the {trials:,} asked for"
+        return ""
+
+    def labelled(self, result: xr.Dataset, fingerprint: Mapping[str, str]) -> xr.Dataset:
+        """Return a result with what `earlier` will know it by."""
+        return result.assign_attrs(self.attributes, fingerprint=json.dumps(fingerprint))
+
+    def keep(self, result: xr.Dataset) -> None:
+        """Store a result. An unfinished one is soon replaced, and so not worth compressing."""
+        write(result, self.path.resolve(), compressed=PLANNED not in result.attrs)
+
+    def refusal(self, problem: str) -> InputError:
+        return InputError(f"{self.path} {problem}. {self.cure}")
+
+
+def trials_in(result: xr.Dataset) -> int:
+    """Return how many trials a result holds."""
+    return result.sizes["trial"] if "trial" in result.dims else int(result["trials"])
