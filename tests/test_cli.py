@@ -49,7 +49,7 @@ def test_a_run_can_be_repeated_and_reproduced_but_not_lost():
     command("run again.toml --out out")
     assert oa.load("out/results.nc").identical(first)
 
-    assert "holds a different result" in command("run town.toml --out out", status=1)
+    assert "holds 60 trials, more than the 50" in command("run town.toml --out out", status=1)
     Path("people.csv").write_text("opinion\n0\n0\n0\n")
     assert "holds a different result" in command("run again.toml --out out", status=1)
     assert oa.load("out/results.nc").identical(first)

@@ -6,6 +6,7 @@ import secrets
 import tomllib
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Unpack
 
 import tomli_w
@@ -93,12 +94,12 @@ def _without_people(text: str, people: set[str]) -> str:
     return note + tomli_w.dumps(settings) if dropped else text
 
 
-def prepare(scenario: Scenario, seed: int | None = None) -> Job:
+def prepare(scenario: Scenario, seed: int | None = None, folder: Folder | None = None) -> Job:
     """Import what a scenario names, read its files and check all that `Study` can.
 
     A scenario with no seed of its own gets `seed`, or else a drawn one.
     """
-    folder = Folder(scenario.path.parent)
+    folder = folder or Folder(scenario.path.parent)
     with within(scenario.path.name), folder.blamed():
         # A drawn seed is kept short enough to type.
         seed = secrets.randbits(32) if seed is None else seed
@@ -241,10 +242,11 @@ def _identity(scenario: Scenario, study: Study, folder: Folder) -> str:
     settings = {key: value for key, value in scenario.settings.items() if key not in _WORDS_ONLY}
     asked = settings[scenario.analysis].items()
     settings[scenario.analysis] = {key: value for key, value in asked if key not in _HOW_MANY}
-    files = {name: _digest(path.read_bytes()) for name, path in folder.used.items()}
+    files = {name: _digest(path) for name, path in folder.used.items()}
     parts = [settings, files, study.rule_identity]
-    return _digest(json.dumps(parts, sort_keys=True, default=str).encode())
+    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()
 
 
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -11,6 +11,7 @@ import xarray as xr
 from ..agents.base import DERIVED, OpinionAgent
 from ..agents.traits import Measure, Setting, State
 from ..errors import InputError, unknown
+from ..limits import VALUES
 from ..networks.balance import Balance, balance_codes
 from .design import Design
 from .experiment import Experiment, Values
@@ -18,9 +19,6 @@ from .gathering import Analysis, gather
 from .questions import Question, Questions
 from .results import tidy
 from .runner import Runner
-
-# An ensemble is held in memory, and joining its blocks takes as much again.
-MOST_VALUES = 500_000_000
 
 
 class Ensemble:
@@ -140,12 +138,8 @@ def record_trials(
             )
     each = len(setup.nodes) * sum(len(setup.grids[grid]) if grid else 1 for grid in grids.values())
     size = each * trials * sum(one.cells * len(one.horizons) for one in experiments)
-    if size > MOST_VALUES:
-        raise InputError(
-            f"This ensemble would hold {size:,} values and need {16 * size / 1e9:,.0f} GB; "
-            f"the limit is {MOST_VALUES:,}. Name less in record=, or use likelihood, which keeps "
-            "only counts."
-        )
+    cure = "Name less in record=, or use likelihood, which keeps only counts."
+    VALUES.check(size, "This ensemble", cure)
 
     def arrange(blocks: list[Values], covered: range) -> xr.Dataset:
         variables = {}

@@ -120,6 +120,8 @@ def _parts(value: Any) -> Sequence[Any]:
             return [value.fget]
         case type():
             return [_of_class(owner) for owner in value.__mro__]
+        case Experiment():
+            return [vars(value) | {"workers": None, "engine": value.engine == "python"}]
         case Setup():  # its other members are caches
             return [{name: one for name, one in vars(value).items() if name[0] != "_"}]
     return _of_instance(value)

@@ -3,9 +3,8 @@
 import math
 import time
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -13,10 +12,8 @@ from typing import Any
 from ..engine.teams import worker_count
 from ..errors import InputError
 from .experiment import Experiment
-from .parcels import Parcel, packed
+from .parcels import Parcel
 
-# Starting processes takes seconds, which is about this many compiled visits of a tie.
-_WORTH_PROCESSES = 2**33
 # A task for another process should last this long, so that sending it costs next to nothing.
 _SECONDS_A_TASK = 1.0
 
@@ -59,7 +56,9 @@ class Pool:
         """Drop the tasks that are left. After an error or Ctrl-C, they are of no use."""
 
 
-class _Threads(Pool):
+class Threads(Pool):
+    """Kernels release the GIL. A run that fills the cores by itself, or holds it, goes alone."""
+
     def __init__(self, job: Job, workers: int) -> None:
         self.job, self.in_flight, self._threads = job, 2 * workers, ThreadPoolExecutor(workers)
 
@@ -73,7 +72,7 @@ class _Threads(Pool):
         self._threads.shutdown(wait=False, cancel_futures=True)
 
 
-class _Distant(Pool):
+class Distant(Pool):
     """Sends tasks to other processes, each with the job. A process unpacks it only once."""
 
     def __init__(self, job: Job, parcel: Parcel, executor: Any, workers: int | None) -> None:
@@ -114,7 +113,7 @@ class _Distant(Pool):
             future.cancel()
 
 
-class _Dask(_Distant):
+class Dask(Distant):
     """The job is one task that all blocks depend on, so each worker fetches it once.
 
     Unlike scattered data, a task's result is made again if every worker that held it is lost.
@@ -156,35 +155,13 @@ def _as_it_is(parcel: Parcel) -> Parcel:
 
 def check_executor(executor: Any) -> None:
     """Refuse what cannot run blocks."""
-    if not (isinstance(executor, Executor) or _is_dask(executor)):
+    if not (isinstance(executor, Executor) or is_dask(executor)):
         raise InputError(
             f"executor is {executor!r:.60}; give a Dask Client, such as Client(address) or "
             "Client(cluster), or a concurrent.futures.Executor."
         )
 
 
-def _is_dask(executor: Any) -> bool:
+def is_dask(executor: Any) -> bool:
+    """Say whether this is a Dask `Client`, without importing Dask."""
     return hasattr(executor, "submit") and hasattr(executor, "nthreads")
-
-
-@contextmanager
-def pool_for(job: Job, trials: int, workers: int | None, executor: Any) -> Iterator[Pool]:
-    """Yield the pool on the user's executor, or else the best one on this machine."""
-    cores, experiments = worker_count(workers), job.experiments
-    in_python = sum(trials * one.cost for one in experiments if one.engine == "python")
-    is_parallel = cores > 1 and (job.size < trials or len(experiments) > 1)
-    with ExitStack() as stack:
-        if executor is None and is_parallel and in_python >= _WORTH_PROCESSES:
-            # Unlike the standard pool, loky needs no main guard.
-            from loky import ProcessPoolExecutor
-
-            # Idle workers do not outlive a killed parent for long.
-            executor = ProcessPoolExecutor(cores, timeout=30)
-            stack.callback(executor.shutdown, kill_workers=True)
-        if executor is not None:
-            kind = _Dask if _is_dask(executor) else _Distant
-            pool: Pool = kind(job, stack.enter_context(packed(job)), executor, workers)
-        else:
-            pool = _Threads(job, cores) if is_parallel else Pool(job)
-        stack.callback(pool.close)
-        yield pool

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -12,10 +12,13 @@ from ..engine.teams import worker_count
 from ..errors import InputError
 from .checkpoints import Checkpoint
 from .experiment import Experiment
-from .pools import Job, Pool, check_executor, pool_for
+from .parcels import packed
+from .pools import Dask, Distant, Job, Pool, Threads, check_executor, is_dask
 
 Result = TypeVar("Result")
 Progress = Callable[[int, int], Any] | None
+# Starting processes takes seconds, which is about this many compiled visits of a tie.
+_WORTH_PROCESSES = 2**33
 
 
 class Running(TypedDict, total=False):
@@ -81,7 +84,7 @@ class Runner:
         workers = worker_count(self.workers)
         size = min(one.block_size(len(trials), workers) for one in experiments)
         job = Job(experiments, work, size, join)
-        with pool_for(job, len(trials), self.workers, self.executor) as pool:
+        with _pool_for(job, len(trials), self.workers, self.executor) as pool:
             results: list[Result] = []
             for block, result in _in_order(pool, job, trials):
                 results.append(result)
@@ -90,6 +93,29 @@ class Runner:
                     yield block, results
                     results = []
                 report(done, trials.stop)
+
+
+@contextmanager
+def _pool_for(job: Job, trials: int, workers: int | None, executor: Any) -> Iterator[Pool]:
+    """Yield the pool on the user's executor, or else the best one on this machine."""
+    cores, experiments = worker_count(workers), job.experiments
+    in_python = sum(trials * one.cost for one in experiments if one.engine == "python")
+    is_parallel = cores > 1 and (job.size < trials or len(experiments) > 1)
+    with ExitStack() as stack:
+        if executor is None and is_parallel and in_python >= _WORTH_PROCESSES:
+            # Unlike the standard pool, loky needs no main guard.
+            from loky import ProcessPoolExecutor
+
+            # Idle workers do not outlive a killed parent for long.
+            executor = ProcessPoolExecutor(cores, timeout=30)
+            stack.callback(executor.shutdown, kill_workers=True)
+        if executor is not None:
+            kind = Dask if is_dask(executor) else Distant
+            pool: Pool = kind(job, stack.enter_context(packed(job)), executor, workers)
+        else:
+            pool = Threads(job, cores) if is_parallel else Pool(job)
+        stack.callback(pool.close)
+        yield pool
 
 
 def _in_order(pool: Pool, job: Job, trials: range) -> Iterator[tuple[range, Any]]:
@@ -106,13 +132,9 @@ def _in_order(pool: Pool, job: Job, trials: range) -> Iterator[tuple[range, Any]
                 done, result = waiting.popleft()
                 yield done, result()
         first = block.stop
-    for done, result in _drained(waiting):
+    while waiting:
+        done, result = waiting.popleft()
         yield done, result()
-
-
-def _drained(queue: deque[Result]) -> Iterator[Result]:
-    while queue:
-        yield queue.popleft()
 
 
 def run_experiments(

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import cached_property, partial
+from math import prod
 from typing import Any, Self, Unpack
 
 import pandas as pd
@@ -11,6 +12,7 @@ import xarray as xr
 
 from ..agents.base import OpinionAgent, opinion_range, rule_of
 from ..errors import InputError, whole_number
+from ..limits import CELLS
 from ..measures.outcomes import Classifier
 from ..model.opinion_model import OpinionModel, checked_classifier
 from ..model.setup import seed_of
@@ -264,6 +266,12 @@ class Study:
         agent_type, resolution = self._design.agent_type, whole_number("resolution", resolution, 1)
         over, columns = plane_over(agent_type, over)
         rows = Plane.of([agent_type.opinion])
+        # No more than the grids hold, which are slow to list.
+        sizes = [
+            resolution**2 // 2 if given is None else len(given)
+            for given in (opinion_points, trait_points)
+        ]
+        CELLS.check(prod(sizes), f"At resolution {resolution}, the table", "Lower the resolution.")
         points = (
             rows.grid(resolution, negative_means) if opinion_points is None else opinion_points,
             columns.grid(resolution) if trait_points is None else trait_points,

@@ -73,7 +73,7 @@ def test_a_live_model_stops_short_of_a_toss_that_it_lacks(tier, is_replay):
 @pytest.mark.parametrize(
     ("axes", "options", "message"),
     [
-        ({}, {"trials": 10**9}, "would hold.*record="),
+        ({}, {"trials": 10**9}, "would have.*record="),
         ({}, {"trials": 1, "record": ["beleif"]}, "Did you mean 'belief'"),
         ({"network": [FRIENDS, nx.path_graph(3)]}, {"trials": 1}, "same nodes"),
         ({"grid": [5, 21]}, {"trials": 1, "record": ["belief"]}, "rows of one length"),
