@@ -95,9 +95,9 @@ class _Pickler(cloudpickle.Pickler):
             self.sources[value.co_filename] = linecache.getlines(value.co_filename)
             return marshal.loads, (marshal.dumps(value),)
         if isinstance(value, Dispatcher):  # a copy would be compiled anew
-            module = sys.modules.get(value.__module__)
-            if getattr(module, value.__name__, None) is value and not is_users(vars(module)):
-                return getattr, (module, value.__name__)
+            module, name = sys.modules.get(value.__module__), value.py_func.__name__
+            if getattr(module, name, None) is value and not is_users(vars(module)):
+                return getattr, (module, name)
         return super().reducer_override(value)
 
 

@@ -76,7 +76,8 @@ class Distant(Pool):
     """Sends tasks to other processes, each with the job. A process unpacks it only once."""
 
     def __init__(self, job: Job, parcel: Parcel, executor: Any, workers: int | None) -> None:
-        self.job, self._parcel, self._executor, self._workers = job, parcel, executor, workers
+        self.job, self._executor, self._workers = job, executor, workers
+        self._parcel: Any = parcel
         self._futures: set[Any] = set()
         self._seconds_a_block: dict[int, float] = {}
         self._stride = 1
