@@ -27,6 +27,8 @@ AGENTS = Limit("agents", 50_000_000, 160)
 TIES = Limit("one-way ties", 200_000_000, 50)
 CELLS = Limit("cells", 20_000_000, 400)
 VALUES = Limit("values", 500_000_000, 16)
+#: A file that is held whole, as all are but edge lists in text.
+TEXT = Limit("characters", 500_000_000, 20)
 #: Where all hear all, no ties are stored, but each step visits every pair.
 MOST_IN_A_CROWD = 100_000
 

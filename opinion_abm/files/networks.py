@@ -1,8 +1,8 @@
-"""Edge lists, read without guessing their direction, their weights or their repeats."""
+"""Network files, read without guessing their direction, their weights or their repeats."""
 
-import math
 import unicodedata
 from collections.abc import Hashable, Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -10,24 +10,31 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError, unknown
-from ..networks.ties import Ties
-from .tables import Table, as_label, as_number, read_table
+from ..networks.ties import RepeatedTie, Ties
+from .blocks import read_top
+from .edges import USUAL_ENDS, Listing, end_columns, weights_of, without_header
+from .graphs import GRAPH_FORMATS, read_graph
+from .matrices import is_matrix, read_matrix
+from .rows import suffix_of
+from .tables import as_label, place, tidy
 
 _DIRECTIONS = ("influences", "listens", "mutual")
-USUAL_ENDS = [("source", "target"), ("from", "to"), ("ego", "alter"), ("sender", "receiver")]
-_SIGNS = {"+": 1.0, "positive": 1.0, "-": -1.0, "−": -1.0, "negative": -1.0}
+_OTHER_FORMATS = {".dl", ".dot", ".gdf", ".gpickle", ".gv", ".json", ".mtx", ".npy", ".npz"}
+_OTHER_FORMATS |= {".pickle", ".pkl", ".rdata", ".rds", ".zip"}
 
 
 def read_network(
     path: str | Path,
     *,
-    direction: Literal["influences", "listens", "mutual"],
+    direction: Literal["influences", "listens", "mutual"] | None = None,
     source: str | int | None = None,
     target: str | int | None = None,
     weight: str | int | None = "weight",
     sign: str | int | None = "sign",
     repeated: Literal["add", "once"] | None = None,
     header: bool | None = None,
+    matrix: bool | None = None,
+    id: str | None = None,
     nodes: Iterable[Hashable] | None = None,
     exact_ids: bool = False,
     negative_ties: bool = True,
@@ -35,26 +42,33 @@ def read_network(
     separator: str | None = None,
     encoding: str = "utf-8-sig",
 ) -> Ties:
-    """Read an edge list from a text file or an Excel workbook.
+    """Read an edge list, an adjacency matrix, or a GraphML, GML, GEXF or Pajek file.
 
     Parameters
     ----------
     path
-        The file, with one tie in each row.
+        A graph file, known by its suffix; or else a table, as text or an Excel workbook. Text may
+        be gzipped.
     direction
-        Whether a row's source ``"influences"`` its target, ``"listens"`` to it, or the tie is
-        ``"mutual"``.
+        Whether an edge's source, or a matrix's row, ``"influences"`` its target, ``"listens"`` to
+        it, or the tie is ``"mutual"``. Only an undirected graph or a symmetric matrix needs none.
     source, target
         The columns of a tie's two ends, by name or by number from 1. By default those called
         source and target, from and to, ego and alter, or sender and receiver; else the first two.
     weight, sign
-        The columns of weights and of signs. Those called weight and sign are used if they are
-        there, and None ignores them. Another column that may hold either is refused until named.
+        The columns, or edge attributes, of weights and of signs. Those called weight and sign are
+        used if they are there, and None ignores them. Another that may hold either is refused
+        until named.
     repeated
         Whether ties that are listed again ``"add"`` up or count ``"once"``. By default they are
         refused.
     header
         Whether the file names its columns. Needed only where its content does not show that.
+    matrix
+        Whether a table is an adjacency matrix. Needed only where its labels do not show that.
+    id
+        The node attribute that names a graph file's nodes. By default ``"label"`` in GML and
+        Pajek, and ``"id"`` in GraphML and GEXF.
     nodes
         All the nodes, in order. Those with no tie are isolates; a tie to any other is refused.
     exact_ids
@@ -73,173 +87,157 @@ def read_network(
     Ties
         A network for `OpinionModel` and `Study`. Ids that are whole numbers become ints.
     """
-    if direction not in _DIRECTIONS:
+    if direction not in (*_DIRECTIONS, None):
         raise unknown("direction", direction, _DIRECTIONS)
     if (source is None) != (target is None):
         raise InputError("Give both source and target, or neither.")
-    table = read_table(path, sheet=sheet, separator=separator, encoding=encoding)
-    pairs = USUAL_ENDS if source is None or target is None else [(source, target)]
-    table = without_header(table, pairs, header)
-    ends = end_columns(table, pairs, required=source is not None)
-    labels, positions = _positions(table, ends, nodes, exact_ids)
-    ties = pd.DataFrame(positions, table.cells.index, ["first", "second"])
-    ties["weight"] = _weights(table, ends, weight, sign, negative_ties)
-    ties = ties[ties["weight"] != 0].copy()
-    if direction == "mutual":
-        ties[["first", "second"]] = np.sort(ties[["first", "second"]], axis=1)
-    if repeated in (None, "once"):
-        _check_repeats(table, ends, ties, direction == "mutual", once=repeated == "once")
+    path, listed = Path(path), None if nodes is None else list(nodes)
+    suffix, of_lists = suffix_of(path), {"source": source, "header": header}
+    if suffix in _OTHER_FORMATS:
+        raise InputError(
+            f"{path.name}: {suffix} files cannot be read. Save the network as an edge list, a"
+            " matrix in text, GraphML, GML, GEXF or Pajek."
+        )
+    if suffix in GRAPH_FORMATS:
+        _refuse(path, "a graph file", **of_lists, matrix=matrix, sheet=sheet, separator=separator)
+        listing = read_graph(path, encoding, id, listed)
+    else:
+        _refuse(path, "a table", id=id)
+        table, with_rest = read_top(path, sheet, separator, encoding, whole=bool(matrix))
+        is_list = source is not None or header is not None or weight not in ("weight", None)
+        if matrix or (matrix is None and not is_list and is_matrix(table)):
+            _refuse(path, "a matrix", **of_lists)
+            listing = read_matrix(table, listed)
+            repeated = repeated or "once"  # A mutual tie may stand on both sides of the diagonal.
+        else:
+            _settled(direction, Listing(table, []))  # before a long file is read
+            pairs = USUAL_ENDS if source is None or target is None else [(source, target)]
+            table = without_header(table, pairs, header)
+            ends = end_columns(table, pairs, required=source is not None)
+            listing = Listing(with_rest(table, ends), ends)
+    direction = _settled(direction, listing)
+    weights = weights_of(listing, weight, sign, negative_ties)
+    return _ties(listing, direction, weights, repeated, listed, exact_ids)
 
-    first, second, weights = (values.to_numpy() for _, values in ties.items())
-    speakers, listeners = (second, first) if direction == "listens" else (first, second)
+
+def _refuse(path: Path, kind: str, **keywords: object) -> None:
+    for name, value in keywords.items():
+        if value is not None:
+            raise InputError(f"{path.name} is {kind}, which takes no {name}; leave it out.")
+
+
+def _settled(direction: Any, listing: Listing) -> Any:
+    """Return the direction in which to read the rows, as the user or else the file says."""
+    table = listing.table
+    if listing.kind == "symmetric":
+        return "influences"
+    if listing.kind == "undirected":
+        if direction not in (None, "mutual"):
+            raise InputError(
+                f"{table.name} says that its edges are undirected, but direction is"
+                f" {direction!r}. Leave direction out, or save the network as directed."
+            )
+        return "mutual"
+    if direction is None:
+        raise InputError(
+            f"{table.name}: direction is missing; give 'influences' or 'listens' or 'mutual', to"
+            " say what an edge's source, or a matrix's row, is to its target."
+        )
+    if direction != "mutual" and (kind := table.find("type")) is not None:  # as Gephi writes it
+        kinds = table.cells[kind]
+        undirected = kinds.isin(["Undirected", "undirected"])
+        table.require(kind, ~undirected, f"directed, since direction is {direction!r}")
+    return direction
+
+
+def _ties(
+    listing: Listing,
+    direction: str,
+    weights: np.ndarray,
+    repeated: Any,
+    nodes: list[Hashable] | None,
+    exact_ids: bool,
+) -> Ties:
+    labels, first, second = _positions(listing, nodes, exact_ids)
+    kept = slice(None) if weights.all() else weights != 0
+    first, second, weights = first[kept], second[kept], weights[kept]
     if direction == "mutual":
         back = first != second
-        speakers, listeners = np.append(first, second[back]), np.append(second, first[back])
-        weights = np.append(weights, weights[back])
-    return Ties.from_edges(labels, speakers, listeners, weights, repeated=repeated)
+        ties = [np.append(*both) for both in ((first, second[back]), (second, first[back]))]
+        ties.append(np.append(weights, weights[back]))
+    else:
+        ties = [second, first, weights] if direction == "listens" else [first, second, weights]
+    try:
+        network = Ties.from_edges(labels, *ties, repeated=repeated)
+    except RepeatedTie:
+        if direction == "mutual":
+            first, second = np.minimum(first, second), np.maximum(first, second)
+        rows = pd.DataFrame({"pair": first * np.int64(len(labels)) + second, "weight": weights})
+        rows.index = np.arange(len(listing.table.cells))[kept]
+        raise _repeat(listing, rows, direction == "mutual", once=repeated == "once") from None
+    given = {_label(label): label for label in nodes or ()} if listing.attributes else {}
+    attributes = {given.get(label, label): data for label, data in listing.attributes.items()}
+    return replace(network, attributes=attributes)
 
 
-def without_header(table: Table, pairs: list[Any], header: bool | None) -> Table:
-    if header is False:
-        return table
-    named = table.row_naming(*(pair for pair in pairs if isinstance(pair[0], str)))
-    if named is not None:
-        return table.below(named)
-    row = table.first_full_row()
-    if header or (isinstance(pairs[0][0], str) and pairs is not USUAL_ENDS):
-        return table.below(row)
-    top, rest = table.cells.loc[row], Table(table.name, table.cells.loc[row + 1 :])
-    recurs = rest.cells.iloc[:, :2].isin(top.iloc[:2].tolist()).to_numpy().any()
-    if recurs or any(math.isfinite(as_number(cell)) for cell in top):
-        return table
-    if any(rest.is_numeric(column) for column in rest.cells):
-        return table.below(row)
-    raise table.error(
-        row,
-        f"{', '.join(top)} could be the columns' names or a tie. Name the columns source and"
-        " target, or set header to true or false.",
-    )
-
-
-def end_columns(table: Table, pairs: list[Any], required: bool) -> list[Any]:
-    for pair in pairs:
-        if required or all(table.find(name) is not None for name in pair):
-            return [table.column(name) for name in pair]
-    columns = list(table.cells.columns)
-    # A lone "target" beside "weight" is a list that lost a column, not one with unusual names.
-    odd = [name for name in ("weight", "sign", *USUAL_ENDS[0]) if table.find(name) in columns[:2]]
-    if len(columns) < 2 or odd:
-        raise InputError(
-            f"{table.name} needs a column for each end of a tie, but has"
-            f" {', '.join(f'column {column!r}' for column in columns)}. Name the two source and"
-            " target, or say which they are with source= and target=."
-        )
-    return columns[:2]
+def _label(node: Hashable) -> Hashable:
+    return as_label(tidy(node)) if isinstance(node, str) else node
 
 
 def _positions(
-    table: Table, ends: list[Any], nodes: Iterable[Hashable] | None, exact_ids: bool
-) -> tuple[list[Hashable], np.ndarray]:
+    listing: Listing, nodes: list[Hashable] | None, exact_ids: bool
+) -> tuple[list[Hashable], np.ndarray, np.ndarray]:
     """Return the nodes' labels, and the positions among them of the ties' two ends."""
-    named = np.column_stack([table.labels(column) for column in ends]).ravel().tolist()
+    table = listing.table
+    codes, found = pd.factorize(np.column_stack([*map(table.labels, listing.ends)]).ravel())
+    codes, tied = codes.astype(np.int32), found.tolist()
+    distinct = tied if listing.nodes is None else listing.nodes
 
-    def row_of(label: Hashable) -> int:
-        return int(table.cells.index[named.index(label) // 2])
+    def where(label: Hashable) -> int | str:
+        if listing.nodes is not None:
+            return "among the nodes"
+        return table.cells.index[(codes == tied.index(label)).argmax() // 2]
 
-    distinct = list(dict.fromkeys(named))
-    labels = distinct if nodes is None else list(nodes)
-    position: dict[Hashable, int] = {
-        as_label(label) if isinstance(label, str) else label: at for at, label in enumerate(labels)
-    }
-    if len(position) < len(labels):
-        raise InputError("nodes names a node twice; list each once.")
-    strangers = [label for label in distinct if label not in position]
-    if strangers:
-        more = f" {len(strangers)} nodes are missing." if len(strangers) > 1 else ""
-        raise table.error(
-            row_of(strangers[0]),
-            f"node {strangers[0]!r} is not among the agents, so it has no values. Add it there,"
-            f" mend its spelling or delete its ties.{more}",
-        )
-    spelt: dict[str, Hashable] = {}
-    for label in distinct if nodes is None and not exact_ids else ():
-        rough = unicodedata.normalize("NFKC", str(label)).casefold().strip(".\0")
-        if (twin := spelt.setdefault(rough, label)) != label:
+    if nodes is None and not exact_ids and str in map(type, distinct):
+        spelt: dict[str, Hashable] = {}
+        for label in distinct:
+            rough = unicodedata.normalize("NFKC", str(label)).casefold().strip(".\0")
+            if (twin := spelt.setdefault(rough, label)) != label:
+                there = "" if listing.nodes else f" of {place(where(twin))}"
+                raise table.error(
+                    where(label),
+                    f"{label!r} is nearly {twin!r}{there}. Spell them alike, or set exact_ids to"
+                    " true if they are two nodes.",
+                )
+    labels = distinct if nodes is None else nodes
+    if labels is not tied:
+        position = {_label(label): at for at, label in enumerate(labels)}
+        if len(position) < len(labels):
+            raise InputError("nodes names a node twice; list each once.")
+        if strangers := [label for label in distinct if label not in position]:
+            more = f" {len(strangers)} nodes are missing." if len(strangers) > 1 else ""
             raise table.error(
-                row_of(label),
-                f"{label!r} is nearly {twin!r} of row {row_of(twin)}. Spell them alike, or set"
-                " exact_ids to true if they are two nodes.",
+                where(strangers[0]),
+                f"node {strangers[0]!r} is not among the agents, so it has no values. Add it"
+                f" there, mend its spelling or delete its ties.{more}",
             )
-    return labels, np.array([position[label] for label in named]).reshape(-1, 2)
+        codes = np.array([position[label] for label in tied], np.int32)[codes]
+    return labels, codes[::2], codes[1::2]
 
 
-def _weights(
-    table: Table, ends: list[Any], weight: str | int | None, sign: str | int | None, negative: bool
-) -> np.ndarray:
-    sizes, signs = (
-        None if name is None else table.find(name) if name == usual else table.column(name)
-        for name, usual in ((weight, "weight"), (sign, "sign"))
-    )
-    accounted_for = (*ends, sizes, signs, table.find("sign"))
-    for other in table.cells.columns:
-        if weight is None or other in accounted_for:
-            continue
-        table.column(other)  # Refuses two columns of one name.
-        if sizes is None and (isinstance(other, int) or table.is_numeric(other)):
-            role = "weight"
-        elif sign == "sign" and signs is None and _is_signed(table, other):
-            role = "sign"
-        else:
-            continue
-        raise InputError(
-            f"{table.name}: column {other!r} may hold the ties' {role}s. Say {role}={other!r} to"
-            f" use it, or {role}=None (false in a scenario) to leave it out."
-        )
-    weights = np.ones(len(table.cells)) if sizes is None else table.numbers(sizes).to_numpy()
-    if signs is not None and signs != sizes:
-        directions = _signs(table, signs)
-        table.require(
-            signs, np.isin(directions, (-1, 0, 1)), "1, -1, 0, +, -, positive or negative"
-        )
-        table.require(signs, (weights >= 0) | (directions < 0), "negative, as the row's weight is")
-        weights = np.abs(weights) * directions
-    if not negative and (weights < 0).any():
-        table.require(
-            sizes if signs is None else signs,
-            weights >= 0,
-            "0 or more, since this agent type takes no negative ties",
-        )
-    return weights
-
-
-def _signs(table: Table, column: Any) -> np.ndarray:
-    cells = table.cells[column].tolist()
-    value = {cell: _SIGNS.get(cell.casefold(), as_number(cell)) for cell in set(cells)}
-    return np.array([value[cell] for cell in cells])
-
-
-def _is_signed(table: Table, column: Any) -> bool:
-    values = _signs(table, column)
-    return bool((values < 0).any() and np.isfinite(values).mean() > 0.5)
-
-
-def _check_repeats(
-    table: Table, ends: list[Any], ties: pd.DataFrame, mutual: bool, once: bool
-) -> None:
-    """Refuse by row what `Ties` could refuse only by node."""
-    if once:
-        ties = ties.drop_duplicates()
-    pairs = ties[["first", "second"]]
-    again = pairs[pairs.duplicated()]
-    if again.empty:
-        return
-    rows = pairs.index[(pairs == again.iloc[0]).all(axis=1)]
-    one, other = table.cells.loc[rows[0], ends]
+def _repeat(listing: Listing, ties: pd.DataFrame, mutual: bool, once: bool) -> InputError:
+    """Return the error that names by row what `Ties` could name only by node."""
+    table = listing.table
+    pairs = (ties.drop_duplicates() if once else ties)["pair"]
+    both = pairs.index[pairs == pairs[pairs.duplicated()].iloc[0]][:2]
+    one, other = (table.cells[end].iloc[both[0]] for end in listing.ends)
+    rows = table.cells.index[both]
     tie = f"between {one} and {other}" if mutual else f"from {one} to {other}"
     problem = (
-        "has two weights, so it cannot count once. Delete a row, or say repeated='add'."
+        "has two weights, so it cannot count once. Delete one, or say repeated='add'."
         if once
         else "is repeated. Say whether repeats add up (repeated='add') or count once"
         " (repeated='once')."
     )
-    raise InputError(f"{table.name}, rows {rows[0]} and {rows[1]}: the tie {tie} {problem}")
+    where = f", rows {rows[0]} and {rows[1]}" if listing.nodes is None else ""
+    return InputError(f"{table.name}{where}: the tie {tie} {problem}")

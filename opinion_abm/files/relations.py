@@ -6,7 +6,7 @@ from typing import Any
 
 from ..errors import InputError
 from ..survey.answers import answer_key, listed
-from .networks import USUAL_ENDS, end_columns, without_header
+from .edges import USUAL_ENDS, end_columns, without_header
 from .tables import Table, as_label
 
 # Someone who is listed, but names nobody or belongs to nothing, is paired with None.

@@ -1,19 +1,22 @@
 """A user's file as numbered rows of cells, before any of them is given a meaning."""
 
 import csv
+import gzip
 import io
 import re
+import zlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 from zipfile import BadZipFile
 
 import pandas as pd
 
 from ..errors import InputError, unknown
+from ..limits import TEXT
 
 Rows = dict[int, Sequence[str]]
 
@@ -22,29 +25,55 @@ LABELLED = {".sav", ".zsav", ".dta"}
 _OTHER_SPREADSHEETS = {".xls", ".xlsb", ".ods", ".numbers"}
 # The comma comes last because it is also a decimal mark: in a tie, it is the one that loses.
 _SEPARATORS = "\t;|,"
-_SAMPLE = 200
+_SAMPLE, _SAMPLE_CHARACTERS = 200, 2**21
 # Without its space, the mark may be the start of a name, such as a hashtag.
 _COMMENT = re.compile(r"[#%]+ |[#%]+$|```\w*$|sep=.?$")
 
 
-def read_text(path: Path, encoding: str = "utf-8-sig") -> str:
-    """Return the text of a user's file, with line ends of one kind."""
+def suffix_of(path: Path) -> str:
+    """Return the suffix that tells a file's format, gzipped or not."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def is_text(path: Path) -> bool:
+    """Say whether a table is in a text file."""
+    return suffix_of(path) not in _WORKBOOKS | LABELLED | _OTHER_SPREADSHEETS
+
+
+@contextmanager
+def opened(path: Path, encoding: str | None) -> Iterator[IO[Any]]:
+    """Open a user's file, gzipped or not, as text with line ends of one kind, or else as bytes."""
+    open_file: Any = gzip.open if path.suffix.lower() == ".gz" else open
     try:
-        return path.read_text(encoding=encoding)
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}.") from error
-    except LookupError as error:
-        raise InputError(f"encoding is {encoding!r}; give one such as 'cp1252'.") from error
+        try:
+            file = open_file(path, "rb" if encoding is None else "rt", encoding=encoding)
+        except LookupError as error:
+            raise InputError(f"encoding is {encoding!r}; give one such as 'cp1252'.") from error
+        with file:
+            yield file
+    except (OSError, EOFError, zlib.error) as error:
+        cause = getattr(error, "strerror", None) or "it is damaged, or not a gzip file"
+        raise InputError(f"{path} cannot be read: {cause}.") from error
     except UnicodeError as error:
         raise InputError(
-            f"{path.name} is not {encoding.removesuffix('-sig').upper()} text. Save it as UTF-8;"
-            " a table can name its encoding instead, such as encoding='cp1252' or 'utf-16'."
+            f"{path.name} is not {str(encoding).removesuffix('-sig').upper()} text. Save it as"
+            " UTF-8; a table can name its encoding instead, such as encoding='cp1252' or 'utf-16'."
         ) from error
+
+
+def read_text(path: Path, encoding: str | None = "utf-8-sig") -> Any:
+    """Return all the text of a user's file or, with no `encoding`, its bytes."""
+    cure = "Leave out what is not needed; a large network can be an edge list."
+    with opened(path, encoding) as file:
+        TEXT.check(path.stat().st_size, path.name, cure)
+        text = file.read(TEXT.most + 1)  # A gzipped file's size says little.
+    TEXT.check(len(text), f"Even the start of {path.name}", cure)
+    return text
 
 
 def read_rows(path: Path, sheet: str | None, separator: str | None, encoding: str) -> Rows:
     """Return a file's rows by the number that an editor or a spreadsheet shows for them."""
-    suffix = path.suffix.lower()
+    suffix = suffix_of(path)
     if suffix in _OTHER_SPREADSHEETS:
         raise InputError(f"{path.name}: {suffix} files cannot be read; save it as .xlsx or .csv.")
     if suffix in _WORKBOOKS:
@@ -53,18 +82,8 @@ def read_rows(path: Path, sheet: str | None, separator: str | None, encoding: st
         return read_labelled(path)[0]
     if sheet is not None:
         raise InputError(f"{path.name} is a text file, with no sheet {sheet!r}; leave sheet out.")
-    if separator is not None and len(separator) != 1:
-        raise InputError(f"separator is {separator!r}; it must be one character, such as ';'.")
     text = read_text(path, encoding)
-    rows: Rows = {}
-    try:
-        rows.update(_split(text, separator or _separator(text), strict=True))
-    except csv.Error as error:
-        raise InputError(
-            f"{path.name}, after row {max(rows, default=0)}: a quotation mark is out of place"
-            f" ({error}). Quote whole cells, and double any quotation mark inside one."
-        ) from error
-    return rows
+    return dict(split(path.name, io.StringIO(text), separator_of(text, separator)))
 
 
 def read_labelled(
@@ -96,26 +115,39 @@ def read_labelled(
     return rows, {name: text for name, text in about.column_names_to_labels.items() if text}
 
 
-def _split(text: str, separator: str, *, strict: bool) -> Iterator[tuple[int, Sequence[str]]]:
-    lines: Iterator[str] = io.StringIO(text)
+def split(
+    name: str, lines: Iterable[str], separator: str, first: int = 1, *, strict: bool = True
+) -> Iterator[tuple[int, Sequence[str]]]:
+    """Yield the number and the cells of each row that is no comment, counting from `first`."""
     if separator == " ":
         lines = (line.replace("\t", " ").strip() for line in lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
-    number = 1
-    for cells in reader:
-        if cells and not _COMMENT.match(separator.join(cells)):
-            # The garbage collector would visit a million lists again and again, but not tuples.
-            yield number, tuple(cells)
-        number = reader.line_num + 1
+    number = first
+    try:
+        for cells in reader:
+            if cells and not _COMMENT.match(separator.join(cells)):
+                # The garbage collector would visit a million lists again and again, but not tuples.
+                yield number, tuple(cells)
+            number = first + reader.line_num
+    except csv.Error as error:
+        raise InputError(
+            f"{name}, after row {number - 1}: a quotation mark is out of place ({error})."
+            " Quote whole cells, and double any quotation mark inside one."
+        ) from error
 
 
-def _separator(text: str) -> str:
-    """Return the mark that cuts the most rows into the same number of cells."""
+def separator_of(text: str, given: str | None) -> str:
+    """Return the mark that is `given`, or that cuts the most rows into equally many cells."""
+    if given is not None:
+        if len(given) != 1:
+            raise InputError(f"separator is {given!r}; it must be one character, such as ';'.")
+        return given
+    lines = io.StringIO(text[:_SAMPLE_CHARACTERS]).readlines()
 
     def agreement(separator: str) -> float:
         widths: list[int] = []
-        with suppress(csv.Error):
-            rows = islice(_split(text, separator, strict=False), _SAMPLE)
+        with suppress(InputError):
+            rows = islice(split("", lines, separator, strict=False), _SAMPLE)
             widths.extend(len(cells) for _, cells in rows if any(cells))
         cut = Counter(width for width in widths if width > 1)
         return max(cut.values(), default=0) / max(len(widths), 1)

@@ -35,7 +35,9 @@ def plain(name: object) -> str:
 
 def as_label(cell: str) -> int | str:
     """Return the node that a cell names. ``7`` and ``7.0`` are the int 7; ``007`` stays text."""
-    if whole := _WHOLE.fullmatch(cell.translate(_DIGITS)):
+    if not cell[-1:].isdigit():
+        return cell
+    if whole := _WHOLE.fullmatch(cell if cell.isascii() else cell.translate(_DIGITS)):
         return int(whole[1])
     if _EXPONENT.fullmatch(cell):
         value = Decimal(cell)
@@ -47,17 +49,23 @@ def as_label(cell: str) -> int | str:
 def as_number(cell: str) -> float:
     """Return the number in a cell, with either decimal mark, or NaN if it holds none."""
     try:
-        return float(cell.translate(_MARKS))
+        return float(cell.replace(",", ".") if cell.isascii() else cell.translate(_MARKS))
     except ValueError:
         return math.nan
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Cells of text, by row number and by column name, or by column number without a header."""
+    """Cells of text, by row number and by column name, or by column number without a header.
+
+    In a long edge list, a column of nothing but plain numbers is held as numbers, and any other
+    as a categorical. Where a file has no rows, the index holds words for each place in it.
+    """
 
     name: str
     cells: pd.DataFrame
+    #: The names that `below` took off, by column number.
+    header: pd.Series | None = None
 
     @classmethod
     def from_rows(cls, name: str, rows: Rows) -> Self:
@@ -76,16 +84,16 @@ class Table:
         rows = [frame.columns, *frame.astype(object).where(frame.notna(), "").to_numpy()]
         return cls.from_rows(name, {at: [*map(str, row)] for at, row in enumerate(rows)})
 
-    def error(self, row: int, problem: str) -> InputError:
+    def error(self, row: int | str, problem: str) -> InputError:
         """Return an error that names the file and the row."""
-        return InputError(f"{self.name}, row {row}: {problem}")
+        return InputError(f"{self.name}, {place(row)}: {problem}")
 
     def require(self, column: Any, allowed: Any, must_be: str) -> None:
         """Refuse the first cell of `column` that is not `allowed` (a truth value for each row)."""
         wrong = self.cells[column][~np.asarray(allowed, dtype=bool)]
         if len(wrong):
             heading = column if isinstance(column, str) else f"column {column}"
-            cell = wrong.iloc[0]
+            cell = str(wrong.iloc[0])
             shown = cell if math.isfinite(as_number(cell)) else repr(cell) if cell else "empty"
             more = f" {len(wrong)} rows have this fault." if len(wrong) > 1 else ""
             raise self.error(wrong.index[0], f"{heading} is {shown}; it must be {must_be}.{more}")
@@ -112,12 +120,20 @@ class Table:
                 f"this looks like data, but stands above the header in row {header}."
                 " Move it below, or, if it is a title, put an empty row after it.",
             )
-        body = self.cells.loc[header + 1 :]
-        if body.empty:
+        if header == self.cells.index[-1]:
             raise InputError(f"{self.name} has a header and no rows below it.")
-        again = body.index[(body == names).all(axis=1)]
+        return replace(self, cells=self.cells.loc[header + 1 :]).named(names)
+
+    def named(self, header: pd.Series) -> Self:
+        """Return the table with the names that `header` has for its numbered columns."""
+        body = self.cells
+        names = header.reindex(body.columns, fill_value="")
+        again = body
+        for number, name in names.items():
+            again = again[again[number] == name]
         if len(again):
-            raise self.error(again[0], "the header stands here a second time; delete this row.")
+            problem = "the header stands here a second time; delete this row."
+            raise self.error(again.index[0], problem)
         last_named = names.index[names != ""][-1]
         beyond = body.index[(body.loc[:, last_named + 1 :] != "").any(axis=1)]
         if len(beyond):
@@ -128,8 +144,8 @@ class Table:
             )
         # Columns with no name keep their number.
         columns = pd.Index([name or number for number, name in names.items()], dtype=object)
-        used = (names != "") | (body != "").any()
-        return replace(self, cells=body.set_axis(columns, axis=1).loc[:, used.to_numpy()])
+        used = [bool(name or (body[number] != "").any()) for number, name in names.items()]
+        return replace(self, cells=body.set_axis(columns, axis=1).loc[:, used], header=names)
 
     def find(self, name: str | int) -> Any:
         """Return the column of that name, however it is spelt, or of that number; else None."""
@@ -170,15 +186,19 @@ class Table:
     def is_numeric(self, column: Any) -> bool:
         """Say whether most of a column's filled cells are numbers."""
         cells = self.cells[column]
-        return bool(_each(cells[cells != ""], as_number).notna().mean() > 0.5)
+        return holds_numbers(cells) or bool(
+            _each(cells[cells != ""], as_number).notna().mean() > 0.5
+        )
 
     def numbers(self, column: Any) -> pd.Series:
         """Return a column as finite numbers."""
         cells = self.cells[column]
+        if holds_numbers(cells):
+            return cells.astype(float)
         values = _each(cells, as_number).astype(float)
         self.require(column, np.isfinite(values), "a number")
         # 1,234 has two readings, unless the rest of the column shows which mark is the decimal one.
-        distinct = cells.unique()
+        distinct = cells.unique().tolist()
         doubtful = {cell for cell in distinct if _THOUSANDS.fullmatch(cell)}
         commas = any("," in cell for cell in distinct if cell not in doubtful)
         unclear = [cell for cell in doubtful if ("." if commas else ",") in cell]
@@ -192,11 +212,13 @@ class Table:
     def labels(self, column: Any) -> pd.Series:
         """Return a column as node labels."""
         cells = self.cells[column]
+        if holds_numbers(cells):
+            return cells
         self.require(column, cells != "", "a node's id")
         shortened = [
             cell
-            for cell in cells.unique()
-            if _EXPONENT.fullmatch(cell) and float(cell) >= _SHORTENED_FROM
+            for cell in cells.unique().tolist()
+            if "+" in cell and _EXPONENT.fullmatch(cell) and float(cell) >= _SHORTENED_FROM
         ]
         self.require(
             column, ~cells.isin(shortened), "an id in full: have the spreadsheet keep ids as text"
@@ -241,6 +263,16 @@ def read_table(
     return Table.from_rows(path.name, read_rows(path, sheet, separator, encoding))
 
 
+def place(row: int | str) -> str:
+    """Return the words for an entry of a table's index."""
+    return row if isinstance(row, str) else f"row {row}"
+
+
+def holds_numbers(cells: pd.Series) -> bool:
+    """Say whether a column is held as numbers, and not as text."""
+    return cells.dtype.kind in "if"
+
+
 def tidy(cell: str) -> str:
     """Return a cell with single spaces, none at its ends, and accents in one form."""
     return unicodedata.normalize("NFC", " ".join(cell.split()))
@@ -248,5 +280,9 @@ def tidy(cell: str) -> str:
 
 def _each(cells: pd.Series, convert: Callable[[str], object]) -> pd.Series:
     """Convert each distinct cell once, leaving pandas no chance to change the results' types."""
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        codes, distinct = pd.factorize(cells)
+        results = np.array([convert(cell) for cell in distinct.tolist()], object)
+        return pd.Series(results[codes], cells.index, dtype=object)
     converted = {cell: convert(cell) for cell in set(cells.tolist())}
     return pd.Series([converted[cell] for cell in cells.tolist()], cells.index, dtype=object)

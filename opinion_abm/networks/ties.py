@@ -11,10 +11,15 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
-from ..engine.columns import Links
+from ..engine.columns import Floats, Links
 from ..errors import InputError, unknown
+from ..limits import AGENTS, TIES, check_network
 
 Repeated = Literal["add", "once"] | None
+
+
+class RepeatedTie(InputError):
+    """A tie is given twice, and it is not clear what that means."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -63,7 +68,8 @@ class Ties:
             Whether a tie that is given twice adds up ("add") or counts "once".
         """
         labels = as_labels(nodes)
-        speakers, listeners = np.asarray(speakers, np.int64), np.asarray(listeners, np.int64)
+        speakers, listeners = _positions(speakers), _positions(listeners)
+        check_network("The network", len(labels), speakers.size)
         weights = np.ones(len(speakers)) if weights is None else np.asarray(weights, float)
         if not speakers.shape == listeners.shape == weights.shape:
             raise InputError("speakers, listeners and weights must have the same length.")
@@ -73,33 +79,32 @@ class Ties:
         if repeated not in (None, "add", "once"):
             raise unknown("value of repeated", repeated, ["add", "once"])
 
-        def refuse_any(faulty: NDArray[np.bool_], pairs: NDArray[np.int64], fault: str) -> None:
+        def refuse_any(faulty: NDArray[np.bool_], fault: str, error: type = RepeatedTie) -> None:
             if faulty.any():
                 listener, speaker = labels[
                     list(divmod(pairs[faulty.argmax()], len(labels)))
                 ].tolist()
-                raise InputError(f"The tie from {speaker!r} to {listener!r} {fault}")
+                raise error(f"The tie from {speaker!r} to {listener!r} {fault}")
 
-        pairs = listeners * len(labels) + speakers
-        refuse_any(~np.isfinite(weights), pairs, "has a weight that is NaN or infinite.")
-        order = np.argsort(pairs, kind="stable")
-        pairs, weights = pairs[order], weights[order]
+        pairs = listeners * np.int64(len(labels))
+        pairs += speakers
+        refuse_any(~np.isfinite(weights), "has a weight that is NaN or infinite.", InputError)
+        weights = _sort(pairs, weights)
         again = pairs[1:] == pairs[:-1]
         if again.any():
             if repeated is None:
-                refuse_any(
-                    again, pairs, 'is given twice; give Ties.from_graph repeated="add" or "once".'
-                )
+                refuse_any(again, 'is given twice; give Ties.from_graph repeated="add" or "once".')
             if repeated == "once":
                 differs = again & (weights[1:] != weights[:-1])
-                refuse_any(differs, pairs, 'has two weights; keep one, or say repeated="add".')
+                refuse_any(differs, 'has two weights; keep one, or say repeated="add".')
             firsts = np.flatnonzero(np.r_[True, ~again])
             weights = np.add.reduceat(weights, firsts) if repeated == "add" else weights[firsts]
             pairs = pairs[firsts]
         if not weights.all():
             pairs, weights = pairs[weights != 0], weights[weights != 0]
         start = np.searchsorted(pairs, np.arange(len(labels) + 1) * len(labels))
-        return cls(labels, Links(start, (pairs % len(labels)).astype(np.uint32), weights))
+        pairs %= len(labels)
+        return cls(labels, Links(start, pairs.astype(np.uint32), weights))
 
     @classmethod
     def from_graph(
@@ -168,6 +173,7 @@ class Ties:
         """Return the weights as a sparse matrix whose rows listen."""
         size = len(self.nodes)
         if self.links is None:
+            TIES.check(size * (size - 1), "The matrix", "Use fewer agents.")
             return sparse.csr_array(1 - np.eye(size))
         start, source, weight = self.links
         return sparse.csr_array((weight, source, start), shape=(size, size), copy=True)
@@ -182,9 +188,35 @@ class Ties:
         return graph
 
 
+def _positions(given: ArrayLike) -> NDArray[Any]:
+    """Return whole numbers, copying none that are so already."""
+    positions = np.asarray(given)
+    if positions.dtype.kind == "i":
+        return positions
+    if positions.dtype.kind not in "uf" or (positions % 1).any():
+        raise InputError("speakers and listeners must be whole numbers: positions among the nodes.")
+    return positions.astype(np.int64)
+
+
+def _sort(pairs: NDArray[np.int64], weights: Floats) -> Floats:
+    """Sort `pairs` in place, and return their weights in that order, in a new array."""
+    if (weights == weights[:1]).all() or (pairs[1:] >= pairs[:-1]).all():
+        pairs.sort()
+        return weights.copy()
+    order = np.argsort(pairs)
+    ordered = pairs[order]
+    # A stable sort is several times slower, but keeps the order in which repeats add up.
+    if (ordered[1:] == ordered[:-1]).any():
+        order = np.argsort(pairs, kind="stable")
+    pairs[:] = ordered
+    del ordered
+    return weights[order]
+
+
 def as_labels(nodes: Iterable[Hashable]) -> pd.Index:
     """Return node labels as an index, with tuples kept whole."""
     listed: Any = nodes if isinstance(nodes, range | pd.Index) else list(nodes)
+    AGENTS.check(len(listed), "The network", "Give it fewer.")
     if isinstance(listed, pd.MultiIndex):
         listed = listed.to_flat_index()
     labels = pd.Index(listed, name="node", tupleize_cols=False)

@@ -1,0 +1,141 @@
+"""A network as a table of edges: its header, its two ends, its weights and its signs."""
+
+import math
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from ..errors import InputError
+from .tables import Table, as_number, holds_numbers
+
+USUAL_ENDS = [("source", "target"), ("from", "to"), ("ego", "alter"), ("sender", "receiver")]
+_SIGNS = {"+": 1.0, "positive": 1.0, "-": -1.0, "−": -1.0, "negative": -1.0}
+
+
+@dataclass(frozen=True)
+class Listing:
+    """What every kind of network file is turned into.
+
+    Attributes
+    ----------
+    table, ends
+        A row for each edge, and the columns of its source and its target.
+    nodes, attributes
+        The nodes and their attributes, where the file lists them apart from the edges.
+    kind
+        Whether the file says that each row is a mutual tie, or has each tie in both directions.
+    """
+
+    table: Table
+    ends: list[Any]
+    nodes: list[Hashable] | None = None
+    attributes: Mapping[Hashable, Mapping[str, Any]] = field(default_factory=dict)
+    kind: Literal["undirected", "symmetric"] | None = None
+
+
+def without_header(table: Table, pairs: list[Any], header: bool | None) -> Table:
+    """Return the rows that are edges, under the columns' names if the file has them."""
+    if header is False:
+        return _without_remarks(table)
+    named = table.row_naming(*(pair for pair in pairs if isinstance(pair[0], str)))
+    if named is not None:
+        return table.below(named)
+    table = table if header else _without_remarks(table)
+    row = table.first_full_row()
+    if header or (isinstance(pairs[0][0], str) and pairs is not USUAL_ENDS):
+        return table.below(row)
+    top, rest = table.cells.loc[row], Table(table.name, table.cells.loc[row + 1 :])
+    recurs = rest.cells.iloc[:, :2].isin(top.iloc[:2].tolist()).to_numpy().any()
+    if recurs or any(math.isfinite(as_number(cell)) for cell in top):
+        return table
+    if any(rest.is_numeric(column) for column in rest.cells):
+        return table.below(row)
+    raise table.error(
+        row,
+        f"{', '.join(top)} could be the columns' names or a tie. Name the columns source and"
+        " target, or set header to true or false.",
+    )
+
+
+def _without_remarks(table: Table) -> Table:
+    """Drop lines such as ``#Nodes: 5`` from the top of a list in which ids are numbers."""
+    marked = table.cells.iloc[:, 0].str.startswith(("#", "%")).cummin()
+    rest = table.cells[~marked.to_numpy(bool)]
+    if len(rest) in (0, len(marked)) or not rest.iloc[1:, 0].str.isdigit().all():
+        return table
+    if len(rest) == 1 and not rest.iat[0, 0].isdigit():
+        return table
+    return replace(table, cells=rest.loc[:, (rest != "").any().to_numpy()])
+
+
+def end_columns(table: Table, pairs: list[Any], required: bool) -> list[Any]:
+    """Return the columns of the first of the `pairs` that the table has, or else its first two."""
+    for pair in pairs:
+        if required or all(table.find(name) is not None for name in pair):
+            return [table.column(name) for name in pair]
+    columns = list(table.cells.columns)
+    # A lone "target" beside "weight" is a list that lost a column, not one with unusual names.
+    odd = [name for name in ("weight", "sign", *USUAL_ENDS[0]) if table.find(name) in columns[:2]]
+    if len(columns) < 2 or odd:
+        raise InputError(
+            f"{table.name} needs a column for each end of a tie, but has"
+            f" {', '.join(f'column {column!r}' for column in columns)}. Name the two source and"
+            " target, or say which they are with source= and target=."
+        )
+    return columns[:2]
+
+
+def weights_of(
+    listing: Listing, weight: str | int | None, sign: str | int | None, negative: bool
+) -> np.ndarray:
+    """Return each edge's weight with its sign, refusing other columns that may hold either."""
+    table, ends = listing.table, listing.ends
+    sizes, signs = (
+        None if name is None else table.find(name) if name == usual else table.column(name)
+        for name, usual in ((weight, "weight"), (sign, "sign"))
+    )
+    accounted_for = (*ends, sizes, signs, table.find("sign"))
+    for other in table.cells.columns:
+        if weight is None or other in accounted_for:
+            continue
+        table.column(other)  # Refuses two columns of one name.
+        if sizes is None and (isinstance(other, int) or table.is_numeric(other)):
+            role = "weight"
+        elif sign == "sign" and signs is None and _is_signed(table, other):
+            role = "sign"
+        else:
+            continue
+        raise InputError(
+            f"{table.name}: column {other!r} may hold the ties' {role}s. Say {role}={other!r} to"
+            f" use it, or {role}=None (false in a scenario) to leave it out."
+        )
+    weights = np.ones(len(table.cells)) if sizes is None else table.numbers(sizes).to_numpy()
+    if signs is not None and signs != sizes:
+        directions = _signs(table, signs)
+        table.require(
+            signs, np.isin(directions, (-1, 0, 1)), "1, -1, 0, +, -, positive or negative"
+        )
+        table.require(signs, (weights >= 0) | (directions < 0), "negative, as the row's weight is")
+        weights = np.abs(weights) * directions
+    if not negative and (weights < 0).any():
+        table.require(
+            sizes if signs is None else signs,
+            weights >= 0,
+            "0 or more, since this agent type takes no negative ties",
+        )
+    return weights
+
+
+def _signs(table: Table, column: Any) -> np.ndarray:
+    if holds_numbers(table.cells[column]):
+        return table.cells[column].to_numpy(float)
+    cells = table.cells[column].tolist()
+    value = {cell: _SIGNS.get(cell.casefold(), as_number(cell)) for cell in set(cells)}
+    return np.array([value[cell] for cell in cells])
+
+
+def _is_signed(table: Table, column: Any) -> bool:
+    values = _signs(table, column)
+    return bool((values < 0).any() and np.isfinite(values).mean() > 0.5)

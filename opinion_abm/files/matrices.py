@@ -1,0 +1,126 @@
+"""Adjacency matrices in tables, with labels on both sides, on one or on none."""
+
+import math
+from collections import Counter
+from collections.abc import Hashable
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+from .edges import USUAL_ENDS, Listing
+from .tables import Table, as_label, as_number
+
+# What people put where someone meets themselves.
+_ON_THE_DIAGONAL = {"-", "--", "—", "–", "x", "na", "n/a", "nan", "."}
+
+
+def is_matrix(table: Table) -> bool:
+    """Say whether a table's labels show it to be a matrix. Refuse one that may be either."""
+    if len(table.cells.columns) < 3 or table.row_naming(*USUAL_ENDS) is not None:
+        return False
+    cells = _without_titles(table).to_numpy()
+    (rows, columns), top, side = cells.shape, {*cells[0, 1:]}, {*cells[1:, 0]}
+    if not _is_number(cells[0, 0]) and len(top & side) > max(1, (max(rows, columns) - 1) / 2):
+        return True
+    # A list of three ties with weights is square too, but its first two columns are alike.
+    inner = cells[1:, 1:].ravel()
+    if abs(rows - columns) <= 1 and all(_is_number(cell) or _is_gap(cell) for cell in inner):
+        zeros = sum(as_number(cell) == 0 or _is_gap(cell) for cell in cells.ravel())
+        if len(inner) and zeros >= min(rows, columns) - 1:
+            raise InputError(
+                f"{table.name} could be an adjacency matrix or a list of edges; set matrix to"
+                " true or false."
+            )
+    return False
+
+
+def read_matrix(table: Table, nodes: list[Hashable] | None) -> Listing:
+    """Return the entries of a matrix as edges from its rows to its columns."""
+    body = _without_titles(table)
+    cells, rows = body.to_numpy(), body.index
+    has_top, has_side = _margins(table.name, cells)
+    top, side = [*cells[0, has_side:]], [*cells[has_top:, 0]]
+    cells, rows = cells[has_top:, has_side:], rows[has_top:]
+    if not (has_top or has_side):
+        first = int(nodes is not None and {*nodes} == {*range(1, len(cells) + 1)})
+        top = side = [str(first + at) for at in range(len(cells))]
+    elif not (has_top and has_side):
+        top = side = top if has_top else side
+    labels, order = _matched(table.name, side, top)
+    cells = cells[:, order]
+    np.fill_diagonal(cells, ["" if _is_gap(cell) else cell for cell in cells.diagonal()])
+    row, column = np.nonzero((cells != "") & (cells != "0"))
+    names, numbers = np.array(side, object), rows.tolist()
+    places = [f"row {numbers[r]}, under {side[c]}" for r, c in zip(row, column, strict=True)]
+    entries = {"source": names[row], "target": names[column], "weight": cells[row, column]}
+    edges = Table(table.name, pd.DataFrame(entries, places, dtype=object))
+    weights = np.zeros(cells.shape)
+    weights[row, column] = edges.numbers("weight")
+    kind = "symmetric" if (weights == weights.T).all() else None
+    return Listing(edges, ["source", "target"], labels, kind=kind)  # type: ignore[arg-type]
+
+
+def _is_number(cell: str) -> bool:
+    return math.isfinite(as_number(cell))
+
+
+def _is_gap(cell: str) -> bool:
+    return not cell or cell.casefold() in _ON_THE_DIAGONAL
+
+
+def _without_titles(table: Table) -> pd.DataFrame:
+    """Return the rows from the first that is full, but for a corner."""
+    filled = table.cells.to_numpy() != ""
+    widths = filled.sum(axis=1)
+    first = (widths >= max(widths.max() - 1, min(widths.max(), 2))).argmax()
+    cells = table.cells.iloc[first:].loc[:, filled[first:].any(axis=0)]
+    if cells.iat[0, 0] and not cells.iat[0, -1] and len(cells) == len(cells.columns):
+        cells.iloc[0] = ["", *cells.iloc[0, :-1]]  # R writes no cell for the corner.
+    return cells
+
+
+def _margins(name: str, cells: np.ndarray) -> tuple[int, int]:
+    """Return how many rows at the top, and columns at the side, hold labels: 0 or 1."""
+    (rows, columns), top, side = cells.shape, [*cells[0, 1:]], [*cells[1:, 0]]
+    are_labels = len({*top}) == len(top) and not _is_number(cells[0, 0])
+    if rows == columns:
+        if not are_labels and rows > 3 and top == side == [*map(str, range(1, rows))]:
+            raise InputError(
+                f"{name}: the first row and column could be labels or weights. Empty the first"
+                " cell if they are labels, and add labels if they are not."
+            )
+        has_labels = are_labels or not all(_is_number(cell) or _is_gap(cell) for cell in top)
+        return (1, 1) if has_labels else (0, 0)
+    if are_labels and (not cells[0, 0] or len({*top} & {*side}) > len(top) / 2):
+        return 1, 1
+    if abs(rows - columns) == 1:
+        # A row too few or too many must not pass for labels.
+        margin = cells[0] if rows > columns else cells[:, 0]
+        numbers = [as_number(cell) for cell in margin if _is_number(cell)]
+        are_ids = len(numbers) > 2 and all(a < b and b % 1 == 0 for a, b in pairwise(numbers))
+        if are_ids or not numbers:
+            return (1, 0) if rows > columns else (0, 1)
+    raise InputError(f"{name} has {rows} rows and {columns} columns; a matrix must be square.")
+
+
+def _matched(name: str, side: list[str], top: list[str]) -> tuple[list[Hashable], list[int]]:
+    """Return the rows' labels, and the position of the column that has each."""
+    rows, columns = ([as_label(cell) for cell in cells] for cells in (side, top))
+    for what, labels in ("row", rows), ("column", columns):
+        label, times = Counter(labels).most_common(1)[0]
+        if "" in labels or times > 1:
+            fault = f"a {what} has no label" if "" in labels else f"two {what}s are {label!r}"
+            raise InputError(f"{name}: {fault}; give each {what} of the matrix one of its own.")
+    for what, labels, other, others in (
+        ("row", rows, "column", {*columns}),
+        ("column", columns, "row", {*rows}),
+    ):
+        if odd := [label for label in labels if label not in others]:
+            raise InputError(
+                f"{name} has a {what} {odd[0]!r} but no such {other}; a matrix needs the same"
+                " labels on both sides."
+            )
+    position = {label: at for at, label in enumerate(columns)}
+    return [*rows], [position[label] for label in rows]
