@@ -49,3 +49,6 @@ from .studies.store import load as load
 from .studies.store import save as save
 from .studies.study import Study as Study
 from .survey.survey import Survey as Survey
+from .agents.mixed import Mixed as Mixed
+from .agents.zealot import Zealot as Zealot
+from .model.explanation import explain as explain

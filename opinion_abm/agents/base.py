@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Self
 
 from mesa.discrete_space import FixedAgent
 
-from ..engine.rules import MEET, UPDATE, Rule
+from ..engine.rules import MEET, UPDATE, Kind, Outline, Rule
 from ..errors import InputError
 from ..networks.hearing import Hearing, Weights
 from ..networks.partners import Neighbours, Partners
@@ -24,13 +24,23 @@ class _IdsOfModel:
         return model._agent_ids
 
 
+class _Audience:
+    """Unlike a property, this gives way to an agent's own attribute of the same name."""
+
+    def __get__(self, agent: Any, owner: type | None = None) -> Any:
+        return self if agent is None else agent.model._run.turns.ties_of(agent, outwards=True)
+
+
 class OpinionAgent(FixedAgent):
     """An agent with an opinion. Declare its traits, and write its `update`.
 
     Attributes
     ----------
     opinion
-        From -1 to 1, unless the type declares another `State`.
+        From -1 to 1, unless the type declares another `State`. If that has choices, a rule finds
+        their values in `choices`.
+    audience
+        The other agents that hear this one, each with the raw weight of its tie.
     tie_weights
         "scaled" so that their magnitudes sum to 1, "raw", or "none" for just +1 or -1.
     negative_ties
@@ -41,7 +51,11 @@ class OpinionAgent(FixedAgent):
         The names of traits that sum to 1.
     stages
         The methods that make up a step. Everyone ends one before anyone starts the next.
-        By default they are `update` and `meet`, whichever the type has.
+        By default they are `update` and `meet`, whichever the type has. A type with none never
+        moves, whatever others do.
+    random_turns
+        Whether each turn to `meet` goes to an agent drawn at random, and not to each in a
+        shuffled order.
     partners
         How an agent picks whom to `meet`: `Neighbours()` or `ByDistance(decay)`.
     shorthands
@@ -66,17 +80,22 @@ class OpinionAgent(FixedAgent):
     first_opinion: Any = Trait(doc="The opinion that it started from.")
     influence: Any = Trait(0, 1, doc="Its PageRank on the reversed ties.")
 
+    audience: Any = _Audience()
+
     tie_weights: ClassVar[Weights] = "scaled"
     negative_ties: ClassVar[bool] = False
     hears_itself: ClassVar[bool] = False
     shares: ClassVar[tuple[str, ...]] = ()
     stages: ClassVar[tuple[str, ...]] = (UPDATE,)
+    random_turns: ClassVar[bool] = False
     partners: ClassVar[Partners] = Neighbours()
     shorthands: ClassVar[Mapping[str, Callable[..., Mapping[str, Any]]]] = {}
     default_steps: ClassVar[int] = 50
     declared: ClassVar[dict[str, Trait]] = {}
     measures: ClassVar[dict[str, Measure]] = {}
     _columns: ClassVar[dict[str, Trait]] = {}
+
+    choices: ClassVar[tuple[float, ...]]
 
     _ids = _IdsOfModel()
     _names_stages: ClassVar[bool] = False
@@ -94,10 +113,17 @@ class OpinionAgent(FixedAgent):
             cls.stages = (MEET,) if cls.update is OpinionAgent.update else (UPDATE, MEET)
         cls._rule = None
         check_declarations(cls)
+        if isinstance(cls.opinion, State) and cls.opinion.choices:
+            cls.choices = cls.opinion.values
 
-    def __init__(self, model: Any, node: Hashable) -> None:
-        self.__dict__.update(model=model, node=node, _index=model._number_of[node])
+    def __init__(self, model: Any, node: Hashable, **inputs: Any) -> None:
+        self.__dict__.update(model=model, node=node)
+        model._population.admit(self, inputs)
         super().__init__(model)
+
+    def remove(self) -> None:
+        """Take the agent, its node and its ties out of the model."""
+        self.model._population.dismiss(self)
 
     @classmethod
     def prepare(cls, values: dict[str, Any], given: set[str]) -> dict[str, Any]:
@@ -114,7 +140,7 @@ class OpinionAgent(FixedAgent):
         return self.model.grid[self.node]
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if "model" in vars(self) and self.model._run.turns.assign(self, name, value):
+        if "_index" in vars(self) and self.model._run.turns.assign(self, name, value):
             return
         super().__setattr__(name, value)
 
@@ -171,17 +197,33 @@ def is_boolean(agent_type: type[OpinionAgent], name: str) -> bool:
     return name in agent_type.measures and agent_type.measures[name].is_boolean
 
 
+def kinds_of(agent_type: Any) -> tuple[type[OpinionAgent], ...]:
+    """Return the types in a `Mixed` population, or the one type."""
+    return (agent_type,) if isinstance(agent_type, type) else agent_type.kinds
+
+
 def lineage_of(agent_type: type[OpinionAgent]) -> tuple[type, ...]:
     """Return the classes that users wrote, nearest first."""
     return tuple(owner for owner in agent_type.__mro__ if owner not in OpinionAgent.__mro__)
 
 
+def hearings_of(agent_type: type[OpinionAgent]) -> tuple[list[Hearing], list[int]]:
+    """Return the population's ways of hearing, and the number of each type's."""
+    kinds = kinds_of(agent_type)
+    own = {kind: Hearing(kind.tie_weights, kind.hears_itself) for kind in kinds}
+    needed = [own[kind] for kind in kinds if kind.stages or kind.measures] or [own[kinds[0]]]
+    ways = list(dict.fromkeys(needed))
+    return ways, [ways.index(own[kind]) if own[kind] in ways else 0 for kind in kinds]
+
+
 def rule_of(agent_type: type[OpinionAgent]) -> Rule:
     """Return the type's rule as it stands now."""
-    rule, stages = agent_type._rule, tuple(agent_type.stages)
-    if rule is None or not rule.is_current() or rule.stages != stages:
+    rule, now = agent_type._rule, (tuple(agent_type.stages), bool(agent_type.random_turns))
+    if rule is None or not rule.is_current() or (rule.stages, rule.outline.random_turns) != now:
+        pairs = zip(kinds_of(agent_type), hearings_of(agent_type)[1], strict=True)
+        kinds = tuple(Kind(lineage_of(one), tuple(one.stages), way) for one, way in pairs)
         columns = frozenset((*agent_type._columns, *DERIVED))
-        rule = Rule(lineage_of(agent_type), columns, stages, tuple(agent_type.measures))
+        rule = Rule(Outline(kinds, columns, now[0], tuple(agent_type.measures), now[1]))
         agent_type._rule = rule
     return rule
 
@@ -191,7 +233,7 @@ def check_runnable(agent_type: Any) -> None:
     if not (isinstance(agent_type, type) and issubclass(agent_type, OpinionAgent)):
         raise InputError(
             f"The agent type is {agent_type!r:.60}; it must be a subclass of OpinionAgent, "
-            "such as FriedkinJohnsen."
+            "such as FriedkinJohnsen, or Mixed({...}) of several."
         )
     if agent_type.step is not OpinionAgent.step:
         return
@@ -202,7 +244,3 @@ def check_runnable(agent_type: Any) -> None:
     for name in vars(agent_type).keys() & {UPDATE, MEET} - set(agent_type.stages):
         if name not in rule_of(agent_type).reads():
             raise InputError(f"{title}.{name} would never run; add it to stages.")
-
-
-def hearing_of(agent_type: type[OpinionAgent]) -> Hearing:
-    return Hearing(agent_type.tie_weights, agent_type.hears_itself)

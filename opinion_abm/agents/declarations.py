@@ -18,7 +18,7 @@ _TAKEN = BUILT_IN | {
     # Variables and dimensions of results
     *("trial", "trials", "steps_run", "balance", "outcome", "question", "successes"),
 }
-_SWITCHES = "hears_itself", "tie_weights", "negative_ties", "default_steps"
+_SWITCHES = "hears_itself", "tie_weights", "negative_ties", "default_steps", "random_turns"
 
 
 def check_declarations(agent_type: Any) -> None:

@@ -12,9 +12,15 @@ from ..errors import InputError, unknown
 from ..networks.ties import Ties, as_labels
 from ..sampling.ranges import Range
 from ..sampling.rows import as_grid, as_rows, as_schedule, as_shared_row
-from ..sampling.sources import Given, Source, Uniform, as_source
+from ..sampling.sources import AnyChoice, Given, Source, Uniform, as_source
 
 Grids = Mapping[str, Floats]
+# What `self.model.<name>` means whatever the type declares.
+MODELS_NAMES = frozenset({
+    *("agent_id_counter", "agent_types", "agents", "agents_by_type", "beliefs", "datacollector"),
+    *("grid", "opinions", "pin", "pinned", "running", "scenario", "seed", "time", "unpin"),
+    "values",
+})  # fmt: skip
 
 
 @dataclass(eq=False)
@@ -34,6 +40,9 @@ class Trait(Range):
         What planes and sliders cover, if not the whole range. An unbounded trait needs one.
     above_low, whole
         Whether `low` itself is refused, and whether fractions are.
+    choices
+        In place of a range: the numbers, or the words, that it may be. The rule gets a word's
+        position, from 0.
     over
         The name of a `Grid`. The value is then a row, with a number for each of its points.
     internal
@@ -49,7 +58,11 @@ class Trait(Range):
         self.name = name
 
     def __get__(self, agent: Any, owner: type | None = None) -> Any:
-        return self if agent is None else agent.model._run.value(self.name, agent._index)
+        if agent is None:
+            return self
+        if "_index" not in vars(agent) and self.per == "agent":  # it has just joined, or has left
+            agent.model._population.settle()
+        return agent.model._run.value(self.name, agent._index if self.per == "agent" else 0)
 
     @property
     def initial(self) -> Any:
@@ -71,42 +84,45 @@ class State(Trait):
     """A number or a row that the rule changes, such as the opinion or a memory.
 
     A rule assigns to it, and neighbours hear the new value from the next stage on. It takes the
-    parameters of `Trait`; without a default, a number starts uniform on its range.
+    parameters of `Trait`; without a default, a number starts uniform on its range or choices,
+    and so does each entry of a row that says `starts_uniform`.
     """
+
+    _: KW_ONLY
+    starts_uniform: bool = False
 
     @property
     def initial(self) -> Any:
-        is_drawn = self.default is None and self.span and not self.over
-        return Uniform(*self.span) if self.span and is_drawn else self.default
+        if self.default is not None or not self.span or (self.over and not self.starts_uniform):
+            return self.default
+        return AnyChoice() if self.choices else Uniform(*self.span)
 
     def column(self, grids: Grids) -> Column:
         limits = None if self.internal else (self.low, self.high)
-        return replace(super().column(grids), limits=limits, is_state=True)
+        return replace(super().column(grids), limits=limits, choices=self.values, is_state=True)
 
 
 @dataclass(eq=False)
 class Setting(Trait):
     """A number or a row that all agents share. A distribution gives one value to each trial.
 
-    Parameters
-    ----------
-    choices
-        The words that users pick from. The rule gets the word's position, from 0.
+    It is an attribute of the model too, unless models have another of that name.
     """
 
-    _: KW_ONLY
-    choices: tuple[str, ...] = ()
     per: ClassVar[Per] = "run"
 
     @property
-    def allowed(self) -> str:
-        return f"one of {', '.join(self.choices)}" if self.choices else super().allowed
+    def is_on_model(self) -> bool:
+        return self.per == "run" and self.name not in MODELS_NAMES and self.name[0] != "_"
+
+    def column(self, grids: Grids) -> Column:
+        return replace(super().column(grids), is_on_model=self.is_on_model)
 
     def source(self, given: Any, ties: Ties, grids: Grids) -> Source:
-        if self.choices:
+        if self.has_words:
             if not isinstance(given, str) or given not in self.choices:
                 raise unknown(f"value of {self.name}", given, self.choices)
-            given = self.choices.index(given)
+            given = self.number(given)
         if self.over:
             return as_shared_row(given, self, grids[self.over])
         if isinstance(given, Mapping | str) or np.ndim(given):
@@ -119,7 +135,7 @@ class Grid(Setting):
     """The points that rows are `over`. Users give their number, the points, or names."""
 
     def column(self, grids: Grids) -> Column:
-        return Column(self.name, self.per, len(grids[self.name]))
+        return replace(super().column(grids), length=len(grids[self.name]))
 
     def source(self, given: Any, ties: Ties, grids: Grids) -> Source:
         return as_grid(given, self)

@@ -86,6 +86,7 @@ def run_batch(
         compilation.library.get_pointer_to_function(compilation.fndesc.llvm_func_name),
         (columns.memory, columns.places, *batch.wiring, columns.agents),
         layout.lanes,
+        len(layout.crowds),
         transfers(pools),
         np.stack([batch.picks[name] for name in pools]),
         batch.networks,
@@ -170,6 +171,7 @@ def _run_groups(
     address: int,
     frame: Any,
     lanes: int,
+    hearings: int,
     inputs: Any,
     picks: Any,
     networks: Any,
@@ -188,7 +190,7 @@ def _run_groups(
             items = picks[number, first : first + size]
             held[number] = _fill_lanes(frame, inputs[number], items, lanes, held[number])
         skip = networks[first] * agents
-        wiring = start[skip:], source, weight, group_start[skip:], groups, members
+        wiring = start[skip * hearings :], source, weight, group_start[skip:], groups, members
         arguments = memory, places, *wiring, agents, 0, agents
         step, status = 0, RAN
         for stop in range(len(steps)):

@@ -9,6 +9,7 @@ from typing import Any
 
 from . import branches
 from .cache import inlined
+from .choices import not_empty
 from .reading import Obstacle, Routine
 
 # These say nothing about a rule, so they must not be remembered as its refusal.
@@ -74,7 +75,7 @@ def _is_harmless(code: ast.AST, routine: Routine) -> bool:
             return False
         if isinstance(node, ast.Call):
             callee = routine.callee(node)
-            if callee is None:
+            if callee is None or callee is not_empty:
                 return False
             if isinstance(callee, Routine) and not (
                 callee.tree and _is_harmless(callee.tree, callee)

@@ -10,7 +10,7 @@ from numba.extending import overload
 
 from .arithmetic import by_part, define
 from .cache import inlined
-from .lanes import SCALARS, Lanes, Mask, Vector, each, widest
+from .lanes import SCALARS, Lanes, Mask, Vector, each, every, widest
 
 
 def truth(value: Any) -> Any:
@@ -35,6 +35,17 @@ def both(a: Any, b: Any) -> Any:
 def either(a: Any, b: Any) -> Any:
     """`a or b`, lane by lane."""
     return select(truth(a), a, b)
+
+
+def anywhere(flags: Any) -> Any:
+    """Whether any lane is true."""
+
+
+@inlined
+def not_empty(count: Any) -> None:
+    """Refuse, as `min` and `max` do, to choose among nothing in any lane."""
+    if anywhere(count == 0):
+        raise ValueError("min() or max() has nothing to choose from; give it a default=.")
 
 
 def smaller(*values: Any) -> Any:
@@ -103,6 +114,11 @@ def _lower_select(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return builder.select(*args)
 
 
+def _lower_anywhere(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return builder.not_(every(builder, each(builder, builder.not_, args[0])))
+
+
+define(anywhere, lambda flags: types.boolean(flags), _lower_anywhere, (types.Any,))
 define(truth, _truth_signature, _lower_truth, (types.Any,))
 define(untrue, lambda kind: kind(kind), by_part(ir.IRBuilder.not_), (types.Any,))
 define(select, _select_signature, _lower_select, (types.Any,) * 3)

@@ -14,6 +14,7 @@ from .lanes import PART
 
 Floats = NDArray[np.float64]
 Per = Literal["agent", "run", "table"]
+Crowd = Literal["others", "everyone"] | None
 
 # Rounding may carry a value past the end of its range by this share of the range's width.
 OVERSHOOT = 1e-9
@@ -21,6 +22,10 @@ OVERSHOOT = 1e-9
 KEY = "_key"
 # The column in which a meeting stage keeps the order of turns and the partners.
 ORDER = "_order"
+# In a mixed population, the column that holds the number of each agent's type.
+KIND = "kind"
+# Where a layout has this column, nothing changes the state of the agents that it marks.
+PINNED = "_pinned"
 # From here on a population counts as large: it is fetched ahead, and shared between cores.
 MANY_AGENTS = 30_000
 # For each column, `Columns.places` holds where it starts, where its spare starts, and its size.
@@ -31,7 +36,8 @@ class Links(NamedTuple):
     """Whom each agent hears, in one network or in several, one after another.
 
     Agent `i` of network `k` hears `source[start[k * agents + i] : start[k * agents + i + 1]]`.
-    Where all hear all, only `weight[0]` is read.
+    Where all hear all, only `weight[0]` is read. With several ways of hearing, each agent has a
+    row for each in turn, or all share a weight for each.
     """
 
     start: NDArray[np.int64]
@@ -62,18 +68,24 @@ class Column:
         0 where an entry is a number, else the length of the row that it is.
     limits
         The range that what rules write to it is checked against, if any.
+    choices
+        The only values within the limits that rules may write, if not all.
     is_state
         Whether rules may write to it.
     is_measure
         Whether it only carries a method's result out, and is never read.
+    is_on_model
+        Whether rules may also read it from `self.model`.
     """
 
     name: str
     per: Per = "agent"
     length: int = 0
     limits: tuple[float, float] | None = None
+    choices: tuple[float, ...] = ()
     is_state: bool = False
     is_measure: bool = False
+    is_on_model: bool = False
 
     @cached_property
     def tolerated(self) -> tuple[float, float]:
@@ -92,15 +104,16 @@ class Layout:
     ----------
     lanes
         How many runs share each instruction.
-    crowd
-        None where ties are stored; else each agent hears all the "others", or "everyone".
+    crowds
+        For each way of hearing: None where ties are stored; else each agent hears all the
+        "others", or "everyone".
     is_large
         Whether the columns outgrow the processor's caches.
     """
 
     columns: tuple[Column, ...]
     lanes: int = 1
-    crowd: Literal["others", "everyone"] | None = None
+    crowds: tuple[Crowd, ...] = (None,)
     is_large: bool = False
 
     @cached_property

@@ -9,7 +9,7 @@ from . import rows, sequences  # noqa: F401  (they teach numba rows and `self.ti
 from .cache import compiled, inlined
 from .columns import NOW, ORDER
 from .draws import state_of
-from .meetings import NOBODY, partner, shuffle_turns
+from .meetings import NOBODY, order_turns, partner
 from .turns import begin_turn, close_stage, end_turn, no_result, open_stage, put_result, someone
 from .views import View
 
@@ -38,7 +38,7 @@ def sweep(view: View, rule: Any, number: int, stages: int) -> Any:
         everyone = open_stage(view, frame, step, step * stages + number)
         sound = True
         for index in range(frame[-2], frame[-1]):
-            agent = begin_turn(everyone, index)
+            agent = begin_turn(everyone, index, index)
             if has_result:
                 sound &= put_result(agent, rule(agent))
             else:
@@ -50,8 +50,8 @@ def sweep(view: View, rule: Any, number: int, stages: int) -> Any:
     return inlined(stage, _nrt=False)
 
 
-def meetings(view: View, rule: Any, number: int, stages: int) -> Any:
-    """Return the stage in which each agent, in a random order, meets a partner."""
+def meetings(view: View, rule: Any, number: int, stages: int, random_turns: bool) -> Any:
+    """Return the stage in which agents, one after another, each meet a partner."""
     order_column = view.layout.numbers[ORDER]
 
     def stage(frame: Any, step: int) -> bool:
@@ -59,20 +59,22 @@ def meetings(view: View, rule: Any, number: int, stages: int) -> Any:
         everyone = open_stage(view, frame, step, step * stages + number)
         scratch = memory[places[order_column, NOW] :][:agents].view(np.int32)
         order, partners = scratch[:agents], scratch[agents:]
-        shuffle_turns(everyone.random, order)
+        order_turns(everyone.random, order, random_turns)
         # Choices do not wait for each other, so the processor overlaps them if they come first.
-        for index in range(agents):
-            draws = begin_turn(everyone, index).random
-            partners[index] = partner(group_start, groups, members, index, state_of(draws))
         for turn in range(agents):
-            mover = np.uint32(order[turn])
-            agent, other = begin_turn(everyone, mover), partners[mover]
+            mover = np.uint32(order[turn] if random_turns else turn)
+            draws = begin_turn(everyone, mover, turn).random
+            partners[turn] = partner(group_start, groups, members, mover, state_of(draws))
+        for place in range(agents):
+            mover = np.uint32(order[place])
+            own_turn = np.uint32(place if random_turns else mover)
+            agent, other = begin_turn(everyone, mover, own_turn), partners[own_turn]
             agent.random.random(), agent.random.random()  # those that chose the partner
             if other != NOBODY:
                 no_result(rule(agent, someone(agent, other)))
         sound = True
         for index in range(agents):
-            sound &= end_turn(begin_turn(everyone, index))
+            sound &= end_turn(begin_turn(everyone, index, index))
         return sound
 
     return inlined(stage, _nrt=False)
@@ -85,7 +87,7 @@ def poll(view: View, question: Any) -> Any:
         everyone = open_stage(view, frame, step, 0)
         # numba has no generator expressions.
         for index in range(frame[-2], frame[-1]):  # noqa: SIM110
-            if not question(begin_turn(everyone, index)):
+            if not question(begin_turn(everyone, index, index)):
                 return False
         return True
 

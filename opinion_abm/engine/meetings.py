@@ -19,6 +19,7 @@ class Candidates(NamedTuple):
     """Whom each agent may meet, in groups of equally likely partners.
 
     Agent `i` has the `groups` from `start[i]` to `start[i + 1]`; stacked networks follow on.
+    Without any `groups`, that is its run of `members`, who are all equally likely.
     """
 
     start: NDArray[np.int64]
@@ -72,6 +73,8 @@ def partner(start: Any, groups: Any, members: Any, agent: int, key: int) -> Any:
         return NOBODY
     slot, fraction = below(subkey(key, 0), count)
     own = np.uint64(first + slot)
+    if len(groups) == 0:
+        return np.int64(members[own])
     # An index picks ITSELF or ALIAS, since a branch could not be predicted.
     group = np.uint64(groups[own, np.uint64(fraction >= groups[own, THRESHOLD])])
     member = below(subkey(key, 1), groups[group, SIZE])[0]
@@ -79,8 +82,12 @@ def partner(start: Any, groups: Any, members: Any, agent: int, key: int) -> Any:
 
 
 @partial(inlined, _nrt=False)
-def shuffle_turns(draws: Any, order: Any) -> None:
-    """Fill `order` with the agents' numbers, in a random order."""
+def order_turns(draws: Any, order: Any, random_turns: bool) -> None:
+    """Fill `order` with agents' numbers: each once in a random order, or drawn one by one."""
+    if random_turns:
+        for turn in range(len(order)):
+            order[turn] = int(draws.random() * len(order))
+        return
     for agent in range(len(order)):
         place = np.uint64(int(draws.random() * (agent + 1)))
         order[agent] = order[place]
@@ -88,8 +95,8 @@ def shuffle_turns(draws: Any, order: Any) -> None:
 
 
 @compiled
-def turn_order(state: int, agents: int) -> NDArray[np.int32]:
-    """Return what `shuffle_turns` gives for the stream that is in this state."""
+def turn_order(state: int, agents: int, random_turns: bool) -> NDArray[np.int32]:
+    """Return what `order_turns` gives for the stream that is in this state."""
     order = np.empty(agents, np.int32)
-    shuffle_turns(stream(state), order)
+    order_turns(stream(state), order, random_turns)
     return order

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .cache import inlined
-from .choices import larger, smaller
+from .choices import larger, not_empty, smaller
 from .source import names_in
 from .views import an_agent
 
@@ -19,9 +19,9 @@ if TYPE_CHECKING:
     from .reading import Reader, Routine
 
 _EXTREME = (
-    "__best = 0.0; __count = 0",
+    "__best = DEFAULT; __count = 0",
     "__item = ITEM; __best = KEEP(__best, __item) if __count else __item; __count += 1",
-    "assert __count, 'there is nothing to choose from'; return __best",
+    "return __best",
 )
 # What comes before the loop, in it and after it. ITEM is the comprehension's element.
 _REDUCTIONS: dict[Any, tuple[str, str, str]] = {
@@ -68,7 +68,9 @@ class MemberCalls(ast.NodeTransformer):
         self.reader, self.routine, self.owner = reader, routine, owner
         self.parameters = [arg.arg for arg in routine.tree.args.args]
         self.variables = names_in(routine.tree, ast.Store) | set(self.parameters)
-        routine.scope |= {"__an_agent": an_agent, "__beside": _beside}
+        members = [member for one in reader.lineage for member in vars(one).values()]
+        self._is_method = any(getattr(one, "fget", one) is routine.function for one in members)
+        routine.scope |= {"__an_agent": an_agent, "__beside": _beside, "__not_empty": not_empty}
 
     def _add(self, name: str, value: Any) -> str:
         alias = f"__{name}_{len(self.routine.scope)}"
@@ -92,6 +94,12 @@ class MemberCalls(ast.NodeTransformer):
         if member is None:
             return None, root
         self.reader.members.add(node.attr)
+        if not (self._is_method and ast.unparse(node.value) == self.parameters[0]):
+            reason = (
+                f"the mixed types differ in `{node.attr}`; make it a Trait, or a method of self "
+                "that takes the other agent."
+            )
+            self.reader.borrowed[node.attr] = self.routine.obstacle(reason, node)
         return member, call("__an_agent", self.visit(node.value))
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
@@ -134,16 +142,18 @@ class MemberCalls(ast.NodeTransformer):
         return self._as_loop(node) or node
 
     def _as_loop(self, node: ast.Call) -> ast.expr | None:
-        if len(node.args) != 1 or node.keywords:
-            return None
-        function, (items,) = self.routine.callee(node), node.args
+        function, keywords = self.routine.callee(node), {one.arg: one.value for one in node.keywords}
         lines = next((lines for known, lines in _REDUCTIONS.items() if known is function), None)
+        default = keywords.pop("default", None) if lines is _EXTREME else None
         takes = (
             ast.ListComp if function in (len, np.sum, np.mean) else ast.GeneratorExp | ast.ListComp
         )
-        if lines is None or not isinstance(items, takes):
+        if lines is None or keywords or len(node.args) != 1 or not isinstance(node.args[0], takes):
             return None
-        parts = {"ITEM": items.elt, "KEEP": node.func}
+        if lines is _EXTREME and default is None:
+            lines = *lines[:2], "__not_empty(__count); return __best"
+        items: Any = node.args[0]
+        parts = {"ITEM": items.elt, "KEEP": node.func, "DEFAULT": ast.Name("__default", ast.Load())}
         first, body, last = (
             [statement(one, node, **parts) for one in s.split("; ")] for s in lines
         )
@@ -154,8 +164,8 @@ class MemberCalls(ast.NodeTransformer):
         outermost = names_in(items.generators[0].iter, ast.Load)
         used = names_in(items, ast.Load) - names_in(items, ast.Store) | outermost
         free = sorted(used & self.variables)
-        tree: Any = statement(f"def comprehension({', '.join(free)}): pass", node)
+        tree: Any = statement(f"def comprehension({', '.join(['__default', *free])}): pass", node)
         tree.body = [*first, *body, *last]
         helper = type(self.routine)(self.routine.function, tree, dict(self.routine.scope))
-        arguments = [ast.Name(name, ast.Load()) for name in free]
+        arguments = [default or ast.Constant(0.0), *(ast.Name(name, ast.Load()) for name in free)]
         return ast.copy_location(call(self._add(tree.name, helper), *arguments), node)

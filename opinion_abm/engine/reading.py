@@ -96,6 +96,8 @@ class Reader:
 
     def __init__(self, lineage: tuple[type, ...] = (), provided: frozenset[str] = frozenset()):
         self.lineage, self.provided = lineage, provided
+        # The members that are read from an agent other than `self`, and where.
+        self.borrowed: dict[str, Obstacle] = {}
         self.facts: list[object] = []
         self.obstacles: list[Obstacle] = []
         self.members: set[str] = set()
@@ -108,6 +110,10 @@ class Reader:
             if fetch() is not value or (snapshot and _snapshot(value) != snapshot):
                 return False
         return True
+
+    def watch(self, other: "Reader") -> None:
+        """Notice changes to what another reader has read, too."""
+        self._lookups += other._lookups
 
     def _look_up(self, fetch: Callable[[], Any]) -> Any:
         value = fetch()

@@ -1,7 +1,9 @@
 """An agent type's rule, and its machine code for each layout."""
 
+import ast
 import warnings
 from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any
 
@@ -11,70 +13,148 @@ from numba.core.errors import NumbaWarning
 from . import kernels
 from .building import PASSING_FAULTS, Refused, build, obstacle_in
 from .cache import digest, keep, recall
-from .columns import Layout
+from .choices import not_empty
+from .columns import KIND, PINNED, Layout
+from .kinds import acting_by_kind, by_kind
 from .reading import Obstacle, Reader, Routine
 from .rows import LONGEST_ROW
-from .views import BUILT_IN, Access, View
+from .views import AUDIENCE, BUILT_IN, Access, View
 
 # The stage that returns the new opinion, the stage that takes a partner and writes in place, and
 # the method that says whether the run may end.
 UPDATE, MEET, FINISHED = "update", "meet", "finished"
 
 
-class Rule:
-    """The methods that make up a step.
+@dataclass(frozen=True)
+class Kind:
+    """One agent type of a population.
 
-    Parameters
+    Attributes
     ----------
     lineage
         The classes, nearest first, in which methods and constants are found.
+    stages
+        The stages that it takes part in. With none, it never changes.
+    hearing
+        Which of the layout's ways of hearing is its own.
+    """
+
+    lineage: tuple[type, ...]
+    stages: tuple[str, ...]
+    hearing: int = 0
+
+
+@dataclass(frozen=True)
+class Outline:
+    """What a rule is made from.
+
+    Attributes
+    ----------
     columns
         The names of the columns that a rule may read.
     stages
-        The methods that every agent runs in each step, in order.
+        The methods that make up a step, in order.
     measures
         The properties whose values a kernel works out on request.
+    random_turns
+        Whether a meeting stage draws who takes each turn, in place of shuffling the agents.
     """
 
+    kinds: tuple[Kind, ...]
+    columns: frozenset[str]
+    stages: tuple[str, ...]
+    measures: tuple[str, ...]
+    random_turns: bool
+
+
+class Rule:
+    """The methods that make up a step."""
+
     @global_compiler_lock  # Python 3.11's parser is not safe in two threads at once
-    def __init__(
-        self,
-        lineage: tuple[type, ...],
-        columns: frozenset[str],
-        stages: tuple[str, ...],
-        measures: tuple[str, ...] = (),
-    ) -> None:
-        self.stages = stages
-        self._reader = reader = Reader(lineage, columns | BUILT_IN)
-        self._routines: dict[str, Routine] = {}
-        for name in (*stages, FINISHED, *measures):
-            if member := reader.member(name):
-                reader.members.add(name)
-                self._routines[name] = reader.routine(getattr(member, "fget", member))
-        self.identity = digest(stages, list(self._routines), reader.facts)
-        self.members = frozenset(reader.members)
+    def __init__(self, outline: Outline) -> None:
+        self.outline, self.stages = outline, outline.stages
+        self._readers = [Reader(kind.lineage, outline.columns | BUILT_IN) for kind in outline.kinds]
+        # Each method, by the number of each type that has it.
+        self._routines: dict[str, dict[int, Routine]] = {}
+        for number, (kind, reader) in enumerate(zip(outline.kinds, self._readers, strict=True)):
+            for name in (*kind.stages, FINISHED, *outline.measures):
+                if member := reader.member(name):
+                    reader.members.add(name)
+                    routine = reader.routine(getattr(member, "fget", member))
+                    self._routines.setdefault(name, {})[number] = routine
+        self.identity = digest(
+            self.stages,
+            outline.random_turns,
+            [(kind.stages, kind.hearing) for kind in outline.kinds],
+            [(name, *by_kind) for name, by_kind in self._routines.items()],
+            [reader.facts for reader in self._readers],
+        )
+        self.members = frozenset(name for reader in self._readers for name in reader.members)
         self._reads = {
-            name: {attribute for one in routine.with_helpers() for attribute in one.attributes}
-            for name, routine in self._routines.items()
+            name: {attribute for one in self._all(name) for attribute in one.attributes}
+            for name in self._routines
         }
+        self._obstacles = [one for reader in self._readers for one in reader.obstacles]
+        self._obstacles += self._unlike_members() if len(self._readers) > 1 else []
         self._kernels: dict[Layout, Any] = {}
+
+    def _all(self, *names: str) -> list[Routine]:
+        """Return these methods of every type, and all that they may call."""
+        methods = [one for name in names for one in self._routines.get(name, {}).values()]
+        return [one for method in methods for one in method.with_helpers()]
+
+    def _unlike_members(self) -> list[Obstacle]:
+        """Compiled code takes a neighbour's methods and constants from the listener's own type."""
+
+        def facts(name: str, like: Reader) -> str:
+            reader = Reader(like.lineage, like.provided)
+            member = reader.member(name)
+            member = getattr(member, "fget", getattr(member, "__func__", member))
+            reader.value(name, member, self._all(*self._routines)[0])
+            like.watch(reader)
+            return digest(reader.facts)
+
+        borrowed = {name: at for reader in self._readers for name, at in reader.borrowed.items()}
+        return [
+            obstacle
+            for name, obstacle in borrowed.items()
+            if len({facts(name, reader) for reader in self._readers}) > 1
+        ]
 
     def is_current(self) -> bool:
         """Say whether no method, helper, constant or global has changed since it was read."""
-        return self._reader.is_current()
+        return all(reader.is_current() for reader in self._readers)
 
-    def has(self, method: str) -> bool:
-        return method in self._routines
+    @property
+    def has_audience(self) -> bool:
+        """Whether it needs to know who hears each agent."""
+        is_engines = AUDIENCE not in self.outline.columns | self.members
+        return is_engines and AUDIENCE in self.reads(self.outline.measures)
+
+    def _visits_others(self, name: str) -> bool:
+        return bool({"ties", AUDIENCE} & self._reads.get(name, set()))
+
+    @property
+    def loops_over_ties(self) -> bool:
+        """Whether a turn may visit all its ties. In a meeting, a rule mostly picks a few."""
+        return any(self._visits_others(name) for name in self.stages if name != MEET)
+
+    @property
+    def may_finish(self) -> bool:
+        """Whether every type that moves can say that it has finished."""
+        moving = {number for number, kind in enumerate(self.outline.kinds) if kind.stages}
+        return FINISHED in self._routines and moving <= self._routines[FINISHED].keys()
 
     def reads(self, measures: Iterable[str] = ()) -> set[str]:
         """Return the attributes that a step, and these measures, may read."""
         names = *self.stages, FINISHED, *measures
-        return set().union(*(self._reads.get(name, ()) for name in names))
+        engines = {PINNED, KIND} if len(self._readers) > 1 else {PINNED}
+        return engines.union(*(self._reads.get(name, ()) for name in names))
 
     def kernel(self, layout: Layout) -> Any:
         """Return the compiled `kernels.kernel` for a layout, or the `Obstacle` to having one."""
-        if self._reader.obstacles:
-            return self._reader.obstacles[0]
+        if self._obstacles:
+            return self._obstacles[0]
         if layout not in self._kernels:
             self._kernels[layout] = self._compile(layout)
         return self._kernels[layout]
@@ -82,7 +162,7 @@ class Rule:
     @global_compiler_lock
     def _compile(self, layout: Layout) -> Any:
         identity = digest(self.identity, layout)
-        routines = [one for routine in self._routines.values() for one in routine.with_helpers()]
+        routines = self._all(*self._routines)
         places = [(r.function.__code__.co_filename, r.obstacle("").line) for r in routines]
         if refusal := recall("refusal", identity, places):
             file, line, reason = refusal.decode().split("\n", 2)
@@ -99,30 +179,51 @@ class Rule:
         return obstacle
 
     def _assemble(self, layout: Layout, identity: str) -> Any:
-        def function(name: str) -> Any:
-            return build(self._routines[name], identity, in_lanes=layout.lanes > 1)
-
         def stage(name: str) -> Any:
-            number = self.stages.index(name) if name in self.stages else 0
             view = View(layout, self._access(name, layout))
-            loop = kernels.meetings if name == MEET else kernels.sweep
-            return loop(view, function(name), number, len(self.stages))
+            place = self.stages.index(name) if name in self.stages else 0, len(self.stages)
+            rule = self._function(name, view, identity)
+            if name == MEET:
+                return kernels.meetings(view, rule, *place, self.outline.random_turns)
+            return kernels.sweep(view, rule, *place)
 
-        if max(column.length for column in layout.columns) > LONGEST_ROW:
+        if self._routines and max(column.length for column in layout.columns) > LONGEST_ROW:
             reason = f"rows of over {LONGEST_ROW} entries are left to NumPy; use a coarser grid."
-            raise Refused(self._routines[self.stages[0]].obstacle(reason))
+            raise Refused(self._all(*self._routines)[0].obstacle(reason))
         if MEET in self.stages and layout.lanes > 1:
-            raise Refused(self._routines[MEET].obstacle("each trial has its own meetings."))
+            raise Refused(self._all(MEET)[0].obstacle("each trial has its own meetings."))
         is_finished = kernels.constantly(False)
-        if self.has(FINISHED):
+        if self.may_finish:
             if layout.lanes > 1:
-                raise Refused(self._routines[FINISHED].obstacle("trials end at different steps."))
-            is_finished = kernels.poll(View(layout, Access()), function(FINISHED))
+                raise Refused(self._all(FINISHED)[0].obstacle("trials end at different steps."))
+            view = View(layout, Access())
+            is_finished = kernels.poll(view, self._function(FINISHED, view, identity))
         take_step, measure = (
             reduce(kernels.on_request, map(stage, reversed(names)), kernels.constantly(True))
             for names in (self.stages, layout.measures)
         )
         return kernels.kernel(take_step, is_finished, measure, identity)
+
+    def _function(self, name: str, view: View, identity: str) -> Any:
+        """Return the compilable form of a method, whatever the agent's type."""
+        layout, kinds = view.layout, self.outline.kinds
+        cases = []
+        for number, routine in self._routines[name].items():
+            only = number if layout.lanes > 1 else None
+            access = replace(view.access, hearing=kinds[number].hearing, kind=only)
+            function = build(routine, f"{identity}_{number}", in_lanes=layout.lanes > 1)
+            if len(kinds) > 1 and layout.lanes > 1 and (checking := _checks_for_emptiness(routine)):
+                raise Refused(checking.obstacle("give min or max a default= in a mixture."))
+            cases.append((number, View(layout, access), function))
+        if len(kinds) == 1:
+            return cases[0][2]
+        if name == FINISHED:
+            return by_kind(cases, lambda agent: True)
+        if name == UPDATE:
+            return by_kind(cases, lambda agent: agent.opinion)
+        if name in layout.measures:
+            return by_kind(cases, lambda agent: 0.0)
+        return acting_by_kind(cases, view.access.in_company)
 
     def _access(self, name: str, layout: Layout) -> Access:
         if name in layout.measures:
@@ -136,8 +237,17 @@ class Rule:
             return Access(assigned, checked=checked, in_company=True)
         result = "opinion" if name == UPDATE else None
         # A stage that never meets a neighbour may as well write in place.
-        buffered = (*assigned, *filter(None, [result])) if "ties" in self._reads[name] else ()
+        buffered = (*assigned, *filter(None, [result])) if self._visits_others(name) else ()
         return Access(assigned, buffered, checked, result)
 
     def _assigned(self, name: str) -> set[str]:
-        return {one for routine in self._routines[name].with_helpers() for one in routine.assigned}
+        return {one for routine in self._all(name) for one in routine.assigned}
+
+
+def _checks_for_emptiness(routine: Routine) -> Routine | None:
+    """Find a check that would also refuse the lanes that belong to another type."""
+    for one in routine.with_helpers():
+        calls = (node for node in ast.walk(one.tree or ast.Pass()) if isinstance(node, ast.Call))
+        if any(one.callee(call) is not_empty for call in calls):
+            return one
+    return None

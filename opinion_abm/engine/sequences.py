@@ -17,25 +17,30 @@ from .views import Cursor, TableOf, TieIterator, TiesOf, checked_index
 _TIES_AHEAD = 24
 
 
-def _span(cursor: Cursor) -> tuple[Any, Any]:
+def _start_of(cursor: Cursor, agent: Any, hearing: int) -> Any:
+    builder, hearings = cursor.builder, len(cursor.kind.layout.crowds)
+    row = builder.add(builder.mul(agent, agent.type(hearings)), agent.type(hearing))
+    return builder.load(builder.gep(cursor.fields.start, [row]))
+
+
+def _span(cursor: Cursor, hearing: int) -> tuple[Any, Any]:
     """Emit the numbers of an agent's first tie and of the one after its last."""
-    builder, fields, crowd = cursor.builder, cursor.fields, cursor.kind.layout.crowd
+    builder, fields, crowd = cursor.builder, cursor.fields, cursor.kind.layout.crowds[hearing]
     if crowd:
         return cgutils.intp_t(0), builder.sub(fields.agents, cgutils.intp_t(int(crowd == "others")))
-    place = builder.gep(fields.start, [fields.index])
-    return builder.load(place), builder.load(builder.gep(place, [cgutils.intp_t(1)]))
+    return _start_of(cursor, fields.index, hearing), _start_of(cursor, fields.index, hearing + 1)
 
 
-def _tie(cursor: Cursor, number: Any) -> Any:
-    builder, fields, crowd = cursor.builder, cursor.fields, cursor.kind.layout.crowd
+def _tie(cursor: Cursor, hearing: int, number: Any) -> Any:
+    builder, fields, crowd = cursor.builder, cursor.fields, cursor.kind.layout.crowds[hearing]
     if crowd:
         skips_itself = builder.icmp_signed(">=", number, fields.index)
         skipped = builder.add(number, builder.zext(skips_itself, number.type))
-        other, weight = skipped if crowd == "others" else number, builder.load(fields.weight)
+        other = skipped if crowd == "others" else number
+        number = number.type(hearing)
     else:
         other = builder.zext(builder.load(builder.gep(fields.source, [number])), number.type)
-        weight = builder.load(builder.gep(fields.weight, [number]))
-    members = [cursor.moved_to(other), weight]
+    members = [cursor.moved_to(other), builder.load(builder.gep(fields.weight, [number]))]
     return cursor.context.make_tuple(builder, cursor.kind.tie_type, members)
 
 
@@ -43,8 +48,7 @@ def _fetch_ahead(cursor: Cursor, number: Any) -> None:
     """Ask memory for the state of a neighbour that comes a little later."""
     builder, fields, layout = cursor.builder, cursor.fields, cursor.kind.layout
     later = builder.add(number, number.type(_TIES_AHEAD))
-    end = builder.load(builder.gep(fields.start, [fields.agents]))
-    exists = builder.icmp_signed("<", later, end)
+    exists = builder.icmp_signed("<", later, _start_of(cursor, fields.agents, 0))
     other = builder.load(builder.gep(fields.source, [builder.select(exists, later, number)]))
     kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
     prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
@@ -67,7 +71,8 @@ class _IteratorModel(models.StructModel):
 @lower_builtin("getiter", TiesOf)
 def _iterate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     iterator = context.make_helper(builder, signature.return_type)
-    first, iterator.end = _span(Cursor(context, builder, signature.args[0].view, args[0]))
+    ties = signature.args[0]
+    first, iterator.end = _span(Cursor(context, builder, ties.view, args[0]), ties.hearing)
     iterator.agent, iterator.at = args[0], cgutils.alloca_once_value(builder, first)
     return iterator._getvalue()
 
@@ -81,9 +86,9 @@ def _next_tie(context: Any, builder: Any, signature: Any, args: Any, result: Any
     result.set_valid(more)
     with builder.if_then(more):
         cursor = Cursor(context, builder, signature.args[0].view, iterator.agent)
-        if cursor.kind.layout.is_large and not cursor.kind.layout.crowd:
+        if cursor.kind.layout.is_large and not any(cursor.kind.layout.crowds):
             _fetch_ahead(cursor, at)
-        result.yield_(_tie(cursor, at))
+        result.yield_(_tie(cursor, signature.args[0].hearing, at))
         builder.store(builder.add(at, at.type(1)), iterator.at)
 
 
@@ -92,7 +97,7 @@ def _length(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     cursor = Cursor(context, builder, part.view, args[0])
     if isinstance(part, TableOf):
         return cursor.member("entries", part.label)
-    first, end = _span(cursor)
+    first, end = _span(cursor, part.hearing)
     return builder.sub(end, first)
 
 
@@ -103,7 +108,7 @@ def _item(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     position = checked_index(context, builder, args[1], count, part.label)
     if isinstance(part, TableOf):
         return cursor.load(part.label, entry=position)
-    return _tie(cursor, builder.add(_span(cursor)[0], position))
+    return _tie(cursor, part.hearing, builder.add(_span(cursor, part.hearing)[0], position))
 
 
 def _item_signature(part: Any, position: Any) -> Any:

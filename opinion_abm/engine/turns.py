@@ -1,6 +1,6 @@
 """What a kernel does around a rule: opening a stage, and beginning and ending each turn."""
 
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 from numba import types
@@ -11,7 +11,7 @@ from numba.extending import intrinsic
 from .columns import ENTRIES, KEY, NOW, SPARE
 from .draws import DRAWS_A_TURN, emit_skip, emit_subkey
 from .lanes import FLOATS, each, every, padded_with, spread
-from .views import Cursor
+from .views import Cursor, equals
 
 # Turns are numbered from 0; two numbers before them give the draws that all agents share,
 # and those that order a meeting stage.
@@ -81,20 +81,20 @@ def close_stage(typing: Any, stage: Any, places: Any) -> Any:
 
 
 @intrinsic
-def begin_turn(typing: Any, stage: Any, index: Any) -> Any:
-    """Return the view of agent `index`, with its own draws."""
+def begin_turn(typing: Any, stage: Any, index: Any, turn: Any) -> Any:
+    """Return the view of agent `index`, with the draws of the turn with this number."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         cursor = Cursor(context, builder, stage, args[0])
         cursor.fields.index = cursor.fields.turn = args[1]
-        cursor.fields.random = _stream_of(cursor, args[1])
+        cursor.fields.random = _stream_of(cursor, args[2])
         cursor.fields.shared_random = _stream_of(cursor, cgutils.intp_t(SHARED_TURN))
         for name in stage.access.buffered:
             if name in stage.access.assigned:
                 cursor.store(name, cursor.load(name, "now"), "spare")
         return cursor.fields._getvalue()
 
-    return stage(stage, types.intp), emit
+    return stage(stage, types.intp, types.intp), emit
 
 
 @intrinsic
@@ -109,9 +109,12 @@ def someone(typing: Any, agent: Any, index: Any) -> Any:
 
 def _within_limits(cursor: Cursor, name: str, value: Any) -> Any:
     builder = cursor.builder
-    low, high = (FLOATS.element(end) for end in cursor.kind.column(name).tolerated)
+    column = cursor.kind.column(name)
+    low, high = (FLOATS.element(end) for end in column.tolerated)
 
     def inside(part: Any) -> Any:
+        if column.choices:
+            return reduce(builder.or_, map(partial(equals, builder, part=part), column.choices))
         above = builder.fcmp_ordered(">=", part, spread(builder, low, part))
         return builder.and_(above, builder.fcmp_ordered("<=", part, spread(builder, high, part)))
 
@@ -149,8 +152,9 @@ def put_result(typing: Any, agent: Any, value: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         cursor = Cursor(context, builder, agent, args[0])
-        cursor.store(name, args[1], "spare" if name in agent.access.buffered else "now")
+        result = cursor.unless_kept(name, args[1])
+        cursor.store(name, result, "spare" if name in agent.access.buffered else "now")
         is_checked = agent.column(name).limits
-        return _within_limits(cursor, name, args[1]) if is_checked else cgutils.true_bit
+        return _within_limits(cursor, name, result) if is_checked else cgutils.true_bit
 
     return types.boolean(agent, agent.entry_type(name)), emit

@@ -2,6 +2,7 @@
 
 import operator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from llvmlite import ir
@@ -14,13 +15,15 @@ from numba.extending import intrinsic, models, register_model
 from ..errors import RuleError
 from .arithmetic import define
 from .cache import digest
-from .columns import Column, Layout
+from .columns import KIND, PINNED, Column, Layout
 from .draws import Stream
-from .lanes import Lanes, number_type, padded_with
+from .lanes import Lanes, each, number_type, padded_with, spread
 
 FLOAT_POINTER = types.CPointer(types.float64)
 # What a rule may read besides its columns.
 BUILT_IN = frozenset({"ties", "random", "shared_random", "model"})
+# And this, unless the type has its own attribute of that name.
+AUDIENCE = "audience"
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,10 @@ class Access:
         Whether the rule may also assign to other agents, as in a meeting.
     result
         The column that gets what the rule returns.
+    hearing
+        Which of the layout's ways of hearing gives the rule its ties.
+    kind
+        Where lanes hold agents of several types, the one that this rule is for.
     """
 
     assigned: tuple[str, ...] = ()
@@ -46,6 +53,8 @@ class Access:
     checked: tuple[str, ...] = ()
     result: str | None = None
     in_company: bool = False
+    hearing: int = 0
+    kind: int | None = None
 
 
 class View(types.Type):
@@ -79,20 +88,25 @@ class ModelOf(Part):
     """`self.model`."""
 
 
-class TieIterator(types.SimpleIteratorType):
-    """A loop over `self.ties`."""
-
-    def __init__(self, view: View) -> None:
-        self.view = view
-        super().__init__(f"iter({view}.ties)", view.tie_type)
-
-
 class TiesOf(Part, types.IterableType):
-    """`self.ties`."""
+    """`self.ties`, or `self.audience`, which is a layout's last way of hearing."""
 
     @property
-    def iterator_type(self) -> TieIterator:
-        return TieIterator(self.view)
+    def hearing(self) -> int:
+        is_own = self.label != AUDIENCE
+        return self.view.access.hearing if is_own else len(self.view.layout.crowds) - 1
+
+    @property
+    def iterator_type(self) -> "TieIterator":
+        return TieIterator(self)
+
+
+class TieIterator(types.SimpleIteratorType):
+    """A loop over `TiesOf`."""
+
+    def __init__(self, ties: TiesOf) -> None:
+        self.view, self.hearing = ties.view, ties.hearing
+        super().__init__(f"iter({ties})", ties.view.tie_type)
 
 
 class TableOf(Part):
@@ -154,10 +168,29 @@ class Cursor:
         value = padded_with(self.builder, self.kind.entry_type(name), value, 0.0)
         self.builder.store(value, self._slot(name, buffer, None), align=8)
 
+    def unless_kept(self, name: str, value: Any) -> Any:
+        """Return `value`, but the present one where the agent is pinned or of another type."""
+        builder, access = self.builder, self.kind.access
+        may_change = {PINNED: 0} if PINNED in self.kind.layout.numbers else {}
+        may_change |= {} if access.kind is None else {KIND: access.kind}
+        for column, wanted in may_change.items() if self.kind.column(name).is_state else ():
+            flags = each(builder, partial(equals, builder, wanted), self.load(column))
+            choose = builder.select if self.kind.layout.lanes == 1 else partial(_by_lane, builder)
+            value = choose(flags, value, self.load(name))
+        return value
+
     def moved_to(self, index: Any) -> Any:
         other = self.context.make_helper(self.builder, self.kind, self.fields._getvalue())
         other.index = index
         return other._getvalue()
+
+
+def equals(builder: Any, number: float, part: Any) -> Any:
+    return builder.fcmp_ordered("==", part, spread(builder, ir.DoubleType()(number), part))
+
+
+def _by_lane(builder: Any, *flags_and_values: Any) -> Any:
+    return each(builder, builder.select, *flags_and_values)
 
 
 def _raise_if(context: Any, builder: Any, condition: Any, error: type, message: str) -> None:
@@ -184,7 +217,7 @@ class _ViewAttributes(AttributeTemplate):
                 TableOf(view, name) if view.column(name).per == "table" else view.entry_type(name)
             )
         draws = Stream(view.layout.lanes)
-        parts = {"ties": TiesOf(view, name), "model": ModelOf(view, name)}
+        parts = {"ties": TiesOf(view, name), AUDIENCE: TiesOf(view, name), "model": ModelOf(view, name)}
         return {**parts, "random": draws, "shared_random": draws}.get(name)
 
 
@@ -192,8 +225,10 @@ class _ViewAttributes(AttributeTemplate):
 class _ModelAttributes(AttributeTemplate):
     key = ModelOf
 
-    def resolve_steps(self, model: ModelOf) -> Any:
-        return types.intp
+    def generic_resolve(self, model: ModelOf, name: str) -> Any:
+        if name in model.view.layout.numbers and model.view.column(name).is_on_model:
+            return model.view.entry_type(name)
+        return types.intp if name == "steps" else None
 
 
 @lower_getattr_generic(View)
@@ -201,13 +236,14 @@ def _get(context: Any, builder: Any, kind: View, value: Any, name: str) -> Any:
     cursor = Cursor(context, builder, kind, value)
     if name in ("random", "shared_random"):
         return getattr(cursor.fields, name)
-    is_part = name in BUILT_IN or kind.column(name).per == "table"
+    is_part = name not in kind.layout.numbers or kind.column(name).per == "table"
     return value if is_part else cursor.load(name)
 
 
 @lower_getattr_generic(ModelOf)
-def _get_step(context: Any, builder: Any, kind: ModelOf, value: Any, name: str) -> Any:
-    return context.make_helper(builder, kind, value).step
+def _get_from_model(context: Any, builder: Any, kind: ModelOf, value: Any, name: str) -> Any:
+    cursor = Cursor(context, builder, kind.view, value)
+    return cursor.fields.step if name == "steps" else cursor.load(name)
 
 
 def misplaced_assignment(name: str, own: bool) -> str:
@@ -229,7 +265,8 @@ def _set(context: Any, builder: Any, signature: Any, args: Any, name: str) -> No
         someone_else = builder.not_(cursor.has_turn())
         _raise_if(context, builder, someone_else, RuleError, misplaced_assignment(name, own=False))
     if name in kind.access.assigned:
-        cursor.store(name, context.cast(builder, args[1], given, kind.entry_type(name)))
+        value = context.cast(builder, args[1], given, kind.entry_type(name))
+        cursor.store(name, cursor.unless_kept(name, value))
     else:
         _raise_if(
             context, builder, cgutils.true_bit, RuleError, misplaced_assignment(name, own=True)

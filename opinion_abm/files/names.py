@@ -15,7 +15,9 @@ from typing import Any
 import cloudpickle
 
 from ..agents.base import OpinionAgent
+from ..agents.mixed import Mixed
 from ..errors import InputError, unknown
+from .tables import as_label
 
 _FRAME = re.compile(r'File "(.+)", line (\d+)(?:, in (.+))?')
 # cloudpickle puts this in place of a function's file name.
@@ -40,6 +42,10 @@ def is_agent_type(value: object) -> bool:
 def agent_types() -> dict[str, type[OpinionAgent]]:
     """Return the built-in agent types by name."""
     return {name: value for name, value in public("agents").items() if is_agent_type(value)}
+
+
+def _as_labels(given: Any) -> Any:
+    return [as_label(node) for node in given] if isinstance(given, list) else given
 
 
 @dataclass
@@ -74,6 +80,17 @@ class Folder:
             known = [key for key, it in vars(module).items() if callable(it) and key[0] != "_"]
             raise unknown(f"{module_name} name", attribute, known)
         return getattr(module, attribute)
+
+    def agent_type(self, named: str | dict[str, Any] | list[str]) -> Any:
+        """Return the type with this name, or the mixture of a table or a list of such names."""
+        if isinstance(named, dict):
+            members = {self.agent_type(name): _as_labels(given) for name, given in named.items()}
+            return Mixed(members)
+        if isinstance(named, list):
+            return Mixed([self.agent_type(name) for name in named])
+        if not is_agent_type(found := self.find("agent type", named, agent_types())):
+            raise InputError(f"{named} must be a subclass of OpinionAgent.")
+        return found
 
     @contextmanager
     def blamed(self) -> Iterator[None]:

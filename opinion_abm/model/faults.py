@@ -17,7 +17,9 @@ def first_fault(
     for column in columns.layout.columns:
         if column.limits and (column.is_state or column.name in measures):
             (low, high), values = column.tolerated, columns.lanes_of(column.name)
-            if not (sound := (values >= low) & (values <= high)).all():
+            sound = (values >= low) & (values <= high)
+            sound = np.isin(values, column.choices) if column.choices else sound
+            if not sound.all():
                 lane, agent = np.unravel_index(sound.T.argmin(), sound.T.shape)
                 return (
                     column.name,

@@ -1,9 +1,7 @@
 """One run, as a Mesa model."""
 
-import inspect
 import sys
 from collections.abc import Hashable, Mapping
-from functools import cached_property
 from typing import Any
 
 import mesa
@@ -12,23 +10,25 @@ import numpy as np
 import pandas as pd
 from mesa.discrete_space import Network
 
-from ..agents.base import OpinionAgent, is_boolean, opinion_range
-from ..agents.traits import Trait
+from ..agents.base import DERIVED, OpinionAgent, is_boolean, opinion_range
+from ..agents.mixed import Mixed
+from ..agents.traits import Setting, Trait
 from ..engine.draws import key_of
 from ..errors import InputError, unknown, whole_number
 from ..measures.agreement import moments_of
-from ..measures.outcomes import OUTCOMES, Classifier, Outcome
+from ..measures.outcomes import OUTCOMES, Classifier
+from ..measures.winners import UNANIMITY, winner_names, winners
+from ..networks.ties import Ties
+from .population import Population
 from .run import Run
 from .setup import Setup, seed_of
 from .tiers import Engine
 
-# Mesa 3.5 spends seconds on a spring layout unless it is told not to.
-_NO_LAYOUT = {"layout": None} if "layout" in inspect.signature(Network).parameters else {}
 _PAPERS_CLASSIFIER = Classifier()
 
 
 class OpinionModel(mesa.Model):
-    """A population of one agent type on a network.
+    """A population of one agent type, or a `Mixed` one, on a network.
 
     Parameters
     ----------
@@ -65,7 +65,7 @@ class OpinionModel(mesa.Model):
 
     def __init__(
         self,
-        agent_type: type[OpinionAgent],
+        agent_type: type[OpinionAgent] | Mixed,
         network: Any,
         *,
         rng: Any = None,
@@ -79,17 +79,18 @@ class OpinionModel(mesa.Model):
     ) -> None:
         self.seed = seed_of(0 if rng is None and replicate is not None else rng)
         trial = whole_number("replicate", replicate or 0, 0)
-        self.agent_type, self.classifier = agent_type, checked_classifier(classifier)
+        self.agent_type: Any = agent_type
+        self.classifier = checked_classifier(classifier)
         setup = Setup(agent_type, network, weight, self.seed, inputs)
-        self._run = Run(
-            self, setup, trial, engine, None if type(self) is OpinionModel else type(self)
-        )
-        self._between = opinion_range(agent_type).low, opinion_range(agent_type).high
-        self._has_agents, self._agent_ids = False, iter(range(1, sys.maxsize))
+        self._allowed, self._agent_ids = opinion_range(self.agent_type), iter(range(1, sys.maxsize))
+        self._population = Population(self, isinstance(network, nx.DiGraph))
+        run = Run(self, setup, trial, engine, None if type(self) is OpinionModel else type(self))
         super().__init__(rng=key_of(self.seed, "mesa", trial) % 2**63)
-        self._run.start()
+        self._run = run
+        run.start()
+        unanimity = {UNANIMITY: _is_unanimous} if self._allowed.choices else {}
         self.datacollector = mesa.DataCollector(
-            {**_REPORTERS, **(model_reporters or {})}, agent_reporters
+            {**_REPORTERS, **unanimity, **(model_reporters or {})}, agent_reporters
         )
         self.datacollector.collect(self)
 
@@ -98,6 +99,19 @@ class OpinionModel(mesa.Model):
         if not self._run.step():
             self.running = False
         self.datacollector.collect(self)
+
+    def _is_setting(self, name: str) -> bool:
+        declared = self.agent_type.declared.get(name) if "_run" in vars(self) else None
+        return isinstance(declared, Setting) and declared.is_on_model
+
+    def __getattr__(self, name: str) -> Any:
+        return self._run.value(name, 0) if self._is_setting(name) else super().__getattribute__(name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in vars(self) or not self._is_setting(name):
+            super().__setattr__(name, value)
+        else:
+            self._run.put_setting(name, self._run.turns.changeable(self.agent_type, name, value))
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {self.agent_type.__name__}, {self._run.ties}>"
@@ -112,15 +126,16 @@ class OpinionModel(mesa.Model):
 
         A number gives a Series. A row gives a DataFrame with a column for each point of its grid.
         """
+        self._population.settle(thorough=name == "influence")
         setup, declared = self._run.setup, getattr(self.agent_type, name, None)
         if getattr(declared, "per", None) == "agent" or name in self.agent_type.measures:
             values = self._run.column(name).astype(
                 bool if is_boolean(self.agent_type, name) else float
             )
         elif isinstance(declared, property | Trait):
-            values = np.array([getattr(agent, name) for agent in self.agents])
+            values = np.array([getattr(self._population.agent_at(n), name) for n in setup.nodes])
         else:
-            known = [*self.agent_type.declared, *self.agent_type.measures]
+            known = [*self.agent_type.declared, *self.agent_type.measures, *DERIVED]
             raise unknown(f"attribute of {self.agent_type.__name__}", name, known)
         if values.ndim == 1:
             return pd.Series(values, setup.nodes, name=name)
@@ -141,42 +156,54 @@ class OpinionModel(mesa.Model):
         return self.values("belief")
 
     @property
-    def outcome(self) -> Outcome:
-        """Which of the five outcomes the current opinions are."""
-        return OUTCOMES[self.classifier.codes(self._run.column("opinion")[None], self._between)[0]]
+    def outcome(self) -> str:
+        """The `Outcome` that the opinions are or, if they are choices, which one wins."""
+        opinions, allowed = self._opinions()[None], self._allowed
+        if allowed.choices:
+            return winner_names(allowed.choices)[winners(opinions, allowed.values)[0][0]]
+        return OUTCOMES[self.classifier.codes(opinions, (allowed.low, allowed.high))[0]]
+
+    def _opinions(self) -> Any:
+        self._population.settle()
+        return self._run.column("opinion")
 
     def _moments(self) -> tuple[float, float, float]:
-        return moments_of(self._run.column("opinion"), *self._between)
+        return moments_of(self._opinions(), self._allowed.low, self._allowed.high)
 
-    # Mesa's objects cost more than many steps, so they are made when something first needs them.
+    @property
+    def ties(self) -> Ties:
+        """The network that the run is on."""
+        self._population.settle(thorough=True)
+        return self._run.ties
 
-    @cached_property
+    def pin(self, node: Hashable, opinion: Any = None) -> None:
+        """Keep an agent's opinion and state as they are, or at this opinion, until `unpin`."""
+        agent = self._population.agent_at(node)
+        if opinion is not None:
+            agent.opinion = opinion
+        self._run.pin(agent._index, True)
+
+    def unpin(self, node: Hashable) -> None:
+        """Let an agent move again, if its type does."""
+        agent = self._population.agent_at(node)
+        if self._run.is_pinned(agent._index) and agent.stages:
+            self._run.pin(agent._index, False)
+
+    @property
+    def pinned(self) -> list[Hashable]:
+        """The nodes whose agents cannot move."""
+        self._population.settle()
+        return self._run.setup.nodes[self._run.pinned()].tolist()
+
+    @property
     def grid(self) -> Network:
-        """The Mesa space, with a cell for each node. Where all hear all, it lists no edges."""
-        ties = self._run.ties
-        graph = ties.to_graph() if ties.links else nx.empty_graph(ties.nodes.tolist())
-        grid = Network(nx.freeze(graph), random=self.random, **_NO_LAYOUT)
-        self._make_agents()
-        for agent in self._run.agents:
-            grid[agent.node].add_agent(agent)
-        return grid
-
-    @cached_property
-    def _number_of(self) -> dict[Hashable, int]:
-        return {node: number for number, node in enumerate(self._run.setup.nodes.tolist())}
-
-    def _make_agents(self) -> None:
-        if not self._has_agents:
-            self._has_agents = True
-            self._run.attach([self.agent_type(self, node) for node in self._number_of])
-            for agent in self._run.agents if "grid" in vars(self) else ():  # __init__ read its cell
-                if agent not in agent.cell.agents:
-                    agent.cell.add_agent(agent)
+        """The Mesa space, with a cell for each node. Edit its graph, `G`, to rewire the run."""
+        return self._population.space
 
     @property
     def agents(self) -> Any:
         """The Mesa agents. Each has its `node`, and its opinion and traits as attributes."""
-        self._make_agents()
+        self._population.make_agents()
         return super().agents
 
     @property
@@ -185,14 +212,22 @@ class OpinionModel(mesa.Model):
 
     @property
     def agents_by_type(self) -> Any:
-        self._make_agents()
+        self._population.make_agents()
         return super().agents_by_type
+
+    def remove_all_agents(self) -> None:
+        self._population.make_agents()
+        super().remove_all_agents()
 
 
 def checked_classifier(classifier: Any) -> Classifier:
     if not isinstance(classifier, Classifier | None):
         raise InputError(f"classifier is {classifier!r:.60}; give one such as Classifier(gap=3).")
     return classifier or _PAPERS_CLASSIFIER
+
+
+def _is_unanimous(model: OpinionModel) -> bool:
+    return bool(np.ptp(model._opinions()) == 0)
 
 
 def _mean_magnitude(model: OpinionModel) -> float:

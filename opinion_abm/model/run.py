@@ -1,21 +1,20 @@
 """The state of one run, and how it takes a step in each tier."""
 
-import copy
 from collections.abc import Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
 
 from ..agents.base import OpinionAgent, rule_of
-from ..engine.columns import KEY, Floats
+from ..engine.columns import KEY, PINNED, Floats
 from ..engine.kernels import FINISHED, RAN, UNSOUND
 from ..engine.reading import Obstacle
 from ..engine.rows import Row
-from ..engine.rules import FINISHED as IS_FINISHED
 from ..engine.teams import Team, worker_count
 from ..errors import InputError, RuleError
-from ..networks.families import as_family
 from ..networks.influence import influence
+from ..networks.ties import Ties
 from .faults import fault_error, first_fault
 from .setup import Setup
 from .tiers import Engine, Tier, kernel_or_obstacle, pick_tier
@@ -50,8 +49,7 @@ class Run:
         self._known: set[str] = values.keys() & {"influence"}
 
     def __getstate__(self) -> dict[str, Any]:
-        setup = copy.copy(self.setup)
-        setup.sources, setup.family = [], as_family(self.ties, "weight")  # they have drawn
+        setup = self.setup.continued(self.ties, self.setup.has_pins)
         return vars(self) | {"setup": setup, "tier": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -74,8 +72,50 @@ class Run:
         if "influence" in tier.rule.reads(self.columns.layout.measures):
             self.column("influence")
         if tier.kernel is None:
-            self.model._make_agents()
+            self.model._population.make_agents()
         self._refresh_agents()
+
+    def rebuild(self, ties: Ties, agents: list[OpinionAgent], has_pins: bool = False) -> None:
+        """Go on with other ties or agents. One without a number holds its values itself."""
+        self._catch_up()
+        setup = self.setup.continued(ties, has_pins or self.setup.has_pins)
+        tier = pick_tier(setup, *self._choice)
+        old, columns = self.columns, setup.columns(tier.lanes)
+        numbers = np.array([vars(agent).get("_index", -1) for agent in agents])
+        for column in old.layout.columns:
+            columns[column.name] = old[column.name][numbers if column.per == "agent" else ...]
+        newcomers = np.flatnonzero(numbers < 0).tolist()
+        for at, name in product(newcomers, {PINNED} & columns.layout.numbers.keys()):
+            columns[name][at] = 0
+        for at, (name, declared) in product(newcomers, setup.agent_type._columns.items()):
+            if declared.per == "agent":
+                value = vars(agents[at])[name]
+                is_checked = not (declared.over or declared.internal)
+                columns.lanes_of(name)[at] = declared.checked(value, agents[at].node) if is_checked else value
+        for agent in set(self.agents) - set(agents):  # it keeps the values that it left with
+            vars(agent).update({n: self.value(n, agent._index) for n in setup.agent_type._columns})
+            del vars(agent)["_index"]
+        for number, agent in enumerate(agents):
+            vars(agent)["_index"] = number
+        self.setup, self.ties, self.wiring = setup, ties, setup.wiring(ties)
+        self.columns, self.agents, self._known = columns, agents, set()
+        self.turns.forget_ties()
+        self._adopt(tier)
+        if newcomers:
+            columns.lanes_of("first_opinion")[newcomers] = self.column("opinion")[newcomers, None]
+            self._refresh_agents()
+
+    def pin(self, index: int, is_pinned: bool) -> None:
+        if PINNED not in self.columns.layout.numbers:
+            self.rebuild(self.ties, self.agents, has_pins=True)
+        self.put(PINNED, index, float(is_pinned))
+
+    def is_pinned(self, index: int) -> bool:
+        return PINNED in self.columns.layout.numbers and bool(self.columns[PINNED][index])
+
+    def pinned(self) -> Any:
+        """Return the numbers of the agents who are pinned."""
+        return np.flatnonzero(self.columns[PINNED] if PINNED in self.columns.layout.numbers else [])
 
     def attach(self, agents: list[OpinionAgent]) -> None:
         """Take the Mesa agents, once they are made."""
@@ -115,6 +155,13 @@ class Run:
             if name in agent.__dict__:
                 agent.__dict__[name] = value
 
+    def put_setting(self, name: str, value: Any) -> None:
+        """Change what all agents share."""
+        self._catch_up()
+        self.columns[name] = value
+        self._known &= {"influence"}
+        self._refresh_agents()
+
     def _catch_up(self) -> None:
         if self.agents_are_ahead:
             self.agents_are_ahead = False
@@ -142,15 +189,14 @@ class Run:
 
     def step(self) -> bool:
         """Take the step that `model.steps` numbers, and say whether the run goes on."""
-        if self.agents and len(self.model.agents) != len(self.agents):
-            raise RuleError("Agents were added or removed, but a model's population is fixed.")
-        if rule_of(self.setup.agent_type) is not self.tier.rule:
-            self._adopt(pick_tier(self.setup, *self._choice))
         try:
+            self.model._population.settle()
             self.setup.check_steps(self.model.steps)
         except InputError:
             self.model.steps -= 1  # Mesa has already counted the step that is not taken
             raise
+        if rule_of(self.setup.agent_type) is not self.tier.rule:
+            self._adopt(pick_tier(self.setup, *self._choice))
         self._known &= {"influence"}
         status = self._advance(self.tier.kernel, 1) if self.tier.kernel else self._in_python()
         self._check(status)
@@ -168,16 +214,14 @@ class Run:
         return team.advance(self.wiring, step - steps, step, bits)[1]
 
     def _in_python(self) -> int:
-        agents: list[Any] = self.agents
         self._catch_up()
         before = self.columns.memory.copy()
         try:
-            self.turns.take_step(agents)
+            self.turns.take_step(self.agents)
             self._catch_up()
         except ZeroDivisionError as error:
             return self._as_ieee_says(before, error)
-        is_over = self.tier.rule.has(IS_FINISHED) and all(agent.finished() for agent in agents)
-        return FINISHED if is_over else RAN
+        return FINISHED if self.tier.rule.may_finish and self.turns.all_finished() else RAN
 
     def _as_ieee_says(self, before: Floats, error: ZeroDivisionError) -> int:
         """Python refuses to divide by 0, so that step is left to the compiled rule."""

@@ -1,5 +1,6 @@
 """The arguments of a model or a study, interpreted and checked."""
 
+import copy
 import secrets
 from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
@@ -8,12 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..agents.base import DERIVED, OpinionAgent, check_runnable, grids_of, hearing_of, rule_of
+from ..agents.base import DERIVED, check_runnable, grids_of, hearings_of, kinds_of, rule_of
+from ..agents.mixed import Mixed
 from ..engine.columns import (
     KEY,
     MANY_AGENTS,
     ORDER,
     OVERSHOOT,
+    PINNED,
     Column,
     Columns,
     Floats,
@@ -24,9 +27,12 @@ from ..engine.draws import key_of, subkeys
 from ..engine.meetings import NO_CANDIDATES
 from ..engine.rules import MEET
 from ..errors import InputError, unknown, whole_number
-from ..networks.families import Picks, as_family
-from ..networks.influence import influence
+from ..networks.families import Family, Picks, as_family
+from ..limits import check_crowd
+from ..networks.hearing import OUTWARDS, heard
+from ..networks.influence import degree, influence
 from ..networks.ties import Ties
+from ..sampling.placing import PLACES
 from ..sampling.rows import as_grid
 from ..sampling.sources import (
     Given,
@@ -66,20 +72,18 @@ class Setup:
 
     def __init__(
         self,
-        agent_type: type[OpinionAgent],
+        agent_type: Any,
         network: Any,
         weight: str | None,
         seed: int,
         inputs: Mapping[str, Any],
         elsewhere: Collection[str] = (),
     ) -> None:
-        check_runnable(agent_type)
-        self.agent_type, self.seed, self.hearing = agent_type, seed, hearing_of(agent_type)
-        self.family = as_family(network, weight)
-        examples = self.family.examples(seed)
-        self.example, self.nodes = examples[0], examples[0].nodes
-        for ties in examples:
-            self._check_signs(ties)
+        if not isinstance(agent_type, Mixed):
+            check_runnable(agent_type)
+        self.agent_type, self.seed, self.has_pins = agent_type, seed, False
+        self.hearings = hearings_of(agent_type)[0] + [OUTWARDS] * rule_of(agent_type).has_audience
+        self._take_networks(as_family(network, weight))
         self.sources: list[Source] = []
         self.described: dict[str, str] = {}
         self.grids: dict[str, Floats] = {}
@@ -93,12 +97,30 @@ class Setup:
             self._add(keyword, given)
         for name in self.described.keys() & elsewhere:
             raise InputError(f"{name} is drawn or swept here, so the study must not set it too.")
-        self.given = {*self.described, *elsewhere}
+        self.given, self._elsewhere = {*self.described, *elsewhere}, elsewhere
         self.given_in_part: set[str] = set()
         self._add_defaults()
         self._partner_settings = self._checked_partners()
+
+    def _take_networks(self, family: Family) -> None:
+        self.family, examples = family, family.examples(self.seed)
+        self.example, self.nodes = examples[0], examples[0].nodes
+        for ties in examples:
+            self._check_signs(ties)
+        if self.example.links:
+            self.agent_type.partners.check(len(self.nodes))
+        elif rule_of(self.agent_type).loops_over_ties:
+            check_crowd(len(self.nodes))
         self._wiring: Wiring | None = None
         self._layouts: dict[int, Layout] = {}
+
+    def continued(self, ties: Ties, has_pins: bool) -> "Setup":
+        """Return the setup of a run that has drawn its values, and goes on with these ties."""
+        setup = copy.copy(self)
+        setup.sources, setup.has_pins = [], has_pins
+        vars(setup).pop("_fixed_influence", None)
+        setup._take_networks(as_family(ties, "weight"))
+        return setup
 
     def _spelt_out(self, inputs: Any) -> Iterator[tuple[str, Any]]:
         """Yield each input, with tables and the type's shorthands taken apart."""
@@ -114,10 +136,8 @@ class Setup:
                 yield keyword, given
 
     def _checked_partners(self) -> dict[str, float]:
-        partners, settings = self.agent_type.partners, {}
-        if self.example.links:
-            partners.check(len(self.nodes))
-        for name in partners.settings:
+        settings = {}
+        for name in self.agent_type.partners.settings:
             fixed = [one for one in self.sources if name in one.names and isinstance(one, Given)]
             if not fixed or fixed[0].values.size != 1:
                 raise InputError(f"{name} decides who meets whom, so it must be one number.")
@@ -130,7 +150,8 @@ class Setup:
             return given
         declared = self.agent_type._columns[name]
         source = declared.source(given, self.example, self.grids)
-        if isinstance(given, str) and declared.per == "agent" and self.family.varies:
+        is_attribute = isinstance(declared.number(given), str) and declared.per == "agent"
+        if is_attribute and self.family.varies:
             return from_each_network(given, declared, self.family)
         return source
 
@@ -210,10 +231,11 @@ class Setup:
             *self.agent_type._columns.values(),
             *self.agent_type.measures.values(),
         ]
-        derived = (*DERIVED, ORDER) if MEET in self.agent_type.stages else DERIVED
+        derived: tuple[str, ...] = (*DERIVED, ORDER) if MEET in self.agent_type.stages else DERIVED
+        derived += (PINNED,) * (self.has_pins and PINNED not in self.agent_type._columns)
         columns = *(one.column(self.grids) for one in declared), *map(Column, derived)
-        crowd, is_large = self.hearing.crowd(self.example), len(self.nodes) >= MANY_AGENTS
-        return Layout((*columns, Column(KEY, "run")), lanes, crowd, is_large)
+        crowds = tuple(hearing.crowd(self.example) for hearing in self.hearings)
+        return Layout((*columns, Column(KEY, "run")), lanes, crowds, len(self.nodes) >= MANY_AGENTS)
 
     def columns(self, lanes: int) -> Columns:
         return Columns(self.layout(lanes), len(self.nodes), self.schedules)
@@ -232,7 +254,7 @@ class Setup:
         candidates = NO_CANDIDATES
         if MEET in self.agent_type.stages:
             candidates = self.agent_type.partners.candidates(ties, self._partner_settings)
-        wiring = Wiring(*self.hearing.links(ties), *candidates)
+        wiring = Wiring(*heard(ties, self.hearings), *candidates)
         self._wiring = None if self.family.varies else wiring
         return wiring
 
@@ -250,19 +272,29 @@ class Setup:
     def values(self, trials: range) -> dict[str, Floats]:
         """Return each input by trial and agent. One that does not vary has a single row."""
         drawn = [source.draw(self.seed, trials) for source in self.sources]
-        if "influence" in rule_of(self.agent_type).reads():
+        places = self._places()
+        if "influence" in rule_of(self.agent_type).reads() or "pagerank" in places:
             drawn.append({"influence": self.influence(trials)})
+        if "degree" in places:
+            ties, picks = self.networks(trials if self.family.varies else trials[:1])
+            drawn.append({"_degree": degree(ties)[picks]})
         return {name: values for some in drawn for name, values in some.items()}
+
+    def _places(self) -> Collection[str]:
+        """Return the ways in which a mixed population may be placed."""
+        if len(kinds_of(self.agent_type)) == 1:
+            return ()
+        return [self.described["place"]] if self.described.get("place") in PLACES and "place" not in self._elsewhere else PLACES
 
     def keys(self, trials: range) -> Floats:
         """Return the key of each trial's draws inside rules, as a column holds it."""
         return subkeys(key_of(self.seed, "rule"), trials.start, len(trials)).view(float)[:, None]
 
     def completed(
-        self, values: dict[str, Floats], as_if_unswept: bool = False
+        self, values: dict[str, Floats], given: Collection[str] | None = None
     ) -> dict[str, Floats]:
-        """Add the inputs that follow from others; optionally, as if no single node's were swept."""
-        given = self.given - self.given_in_part if as_if_unswept else set(self.given)
+        """Add the inputs that follow from others, optionally as if only these had been `given`."""
+        given = set(self.given if given is None else given)
         values = dict(self.agent_type.prepare(self._with_shares(values), given))
         for name, trait in self.agent_type._columns.items():
             if name not in values:
@@ -278,9 +310,10 @@ class Setup:
         left: Any = 1 - sum(values[name] for name in shares if name in values)
         if (wrong := (left if missing else -abs(left)) < -OVERSHOOT).any():
             at = np.unravel_index(wrong.argmax(), wrong.shape)
+            whose = [*(f"node {node!r}" for node in self.nodes.tolist()), "the new agent"][at[-1]]
             raise InputError(
                 f"{' + '.join(name for name in shares if name in values)} is {1 - left[at]:g} for "
-                f"node {self.nodes.tolist()[at[-1]]!r}; {', '.join(shares)} must sum to 1."
+                f"{whose}; {', '.join(shares)} must sum to 1."
             )
         parts = np.array([declared[name].default or 0 for name in missing], float)
         parts = parts / parts.sum() if parts.sum() else np.ones(len(missing)) / max(1, len(missing))

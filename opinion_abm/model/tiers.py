@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from typing import Any, Literal, get_args
 from weakref import WeakKeyDictionary
 
-from ..agents.base import lineage_of, rule_of
+from ..agents.base import kinds_of, lineage_of, rule_of
 from ..engine.batches import LANES
 from ..engine.reading import Obstacle
 from ..engine.rules import Rule
 from ..errors import RuleError, SlowRuleWarning, unknown
+from ..networks.hearing import OUTWARDS
 from .setup import Setup
 
 Engine = Literal["python", "compiled", "vectorised"]
@@ -66,10 +67,12 @@ def kernel_or_obstacle(setup: Setup, rule: Rule, lanes: int, subclass: Any = Non
         methods = [member for member in vars(subclass).values() if hasattr(member, "__code__")]
         reason = f"{subclass.__name__} is a model subclass; OpinionModel itself can be compiled."
         return _at(methods[0] if methods else None, subclass, reason)
-    for owner in lineage_of(setup.agent_type):
+    for owner in (one for kind in kinds_of(setup.agent_type) for one in lineage_of(kind)):
         for name in vars(owner).keys() & _NEEDS_OBJECTS:
             reason = f"it overrides {name}; declare a State or a Trait, and do the work in update."
             return _at(vars(owner)[name], owner, reason)
+    if rule.has_audience and OUTWARDS not in setup.hearings:
+        raise RuleError("The rule began to read its audience during the run; build the model again.")
     return rule.kernel(setup.layout(lanes))
 
 

@@ -1,22 +1,23 @@
 """What a rule sees, and may do, when Python runs it on the Mesa agents."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from itertools import pairwise
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..agents.base import DERIVED, OpinionAgent
-from ..engine.columns import KEY
+from ..agents.base import DERIVED, OpinionAgent, kinds_of
+from ..agents.traits import Grid
+from ..engine.columns import KEY, PINNED
 from ..engine.draws import DRAWS_A_TURN, Draws, subkeys
 from ..engine.meetings import NOBODY, partner, turn_order
 from ..engine.rows import Row
-from ..engine.rules import MEET, UPDATE
+from ..engine.rules import FINISHED, MEET, UPDATE
 from ..engine.turns import ORDER_TURN, SHARED_TURN
 from ..engine.views import misplaced_assignment
 from ..errors import InputError, RuleError
+from ..networks.hearing import OUTWARDS, Hearing, heard
 
 if TYPE_CHECKING:
     from .run import Run
@@ -27,51 +28,74 @@ class Turns:
 
     def __init__(self, run: "Run") -> None:
         self.run, self.agent_type = run, run.setup.agent_type
-        self._stage, self._in_company = 0, False
+        self._kinds = kinds_of(self.agent_type)
+        self._stage, self._in_company, self._in_step, self._may_assign = 0, False, False, True
         self._current: Any = None
+        # Where turns are drawn, the number of the one that is being taken.
+        self._turn: int | None = None
+        self._heard: dict[type | None, Any] = {}
         self._draws: dict[bool, Draws] = {}
         self._replaced: dict[str, Any] = {}
-        self._unpublished: dict[int, dict[str, Any]] = {}
+        self._unpublished: dict[OpinionAgent, dict[str, Any]] = {}
+
+    @property
+    def is_busy(self) -> bool:
+        return self._in_step or self._current is not None
 
     def take_step(self, everyone: list[OpinionAgent]) -> None:
-        own = self.agent_type.step, self.agent_type.advance
+        plain = OpinionAgent.step, OpinionAgent.advance
+        is_plain = all((kind.step, kind.advance) == plain for kind in self._kinds)
+        self._in_step = True
         try:
             for number, stage in enumerate(self.agent_type.stages):
                 self._stage, agents = number, everyone
+                is_drawn = stage == MEET and bool(self.agent_type.random_turns)
                 if stage == MEET:
-                    order = turn_order(self._stream(ORDER_TURN).state, len(everyone))
+                    order = turn_order(self._stream(ORDER_TURN).state, len(everyone), is_drawn)
                     agents = [everyone[index] for index in order.tolist()]
-                if own == (OpinionAgent.step, OpinionAgent.advance):
+                if is_plain and not is_drawn:
                     self.take(agents)
                     self.publish(agents)
-                else:
-                    for agent in agents:
+                    continue
+                is_here = self.run.model._population.holds
+                for turn, agent in enumerate(agents):
+                    self._turn = turn if is_drawn else None
+                    if is_here(agent):
                         agent.step()
-                    for agent in agents:
-                        agent.advance()
+                self._turn = None
+                for agent in filter(is_here, dict.fromkeys(agents)):
+                    agent.advance()
         finally:
-            self._stage = 0
+            self._stage, self._in_step, self._turn = 0, False, None
             self._unpublished.clear()
 
     def take(self, agents: Sequence[OpinionAgent]) -> None:
+        self.run.model._population.settle()
+        if not self.agent_type.stages:
+            return
         stage = self.agent_type.stages[self._stage]
-        rule, gives_opinion = getattr(self.agent_type, stage), stage == UPDATE
-        self._in_company = stage == MEET
-        rule = self._meet if self._in_company else rule
+        self._in_company, gives_opinion = stage == MEET, stage == UPDATE
+        rules = {
+            kind: self._meet if self._in_company else getattr(kind, stage)
+            for kind in self._kinds
+            if stage in kind.stages
+        }
+        has_pins = PINNED in self.run.columns.layout.numbers
         try:
             for agent in agents:
+                if not (rule := rules.get(type(agent))):
+                    continue
                 self._current = agent
                 result = rule(agent)
                 if gives_opinion and type(result) is not float:
                     result = self._as_number(result)
                 elif not gives_opinion and result is not None:
                     raise RuleError(
-                        f"{self.agent_type.__name__}.{stage} returned a value, but only update's "
+                        f"{type(agent).__name__}.{stage} returned a value, but only update's "
                         "is used; assign to self.opinion or other state instead."
                     )
-                self._unpublished[agent._index] = changes = (
-                    {"opinion": result} if gives_opinion else {}
-                )
+                moves = gives_opinion and not (has_pins and self.run.is_pinned(agent._index))
+                self._unpublished[agent] = changes = {"opinion": result} if moves else {}
                 while self._replaced:
                     name, before = self._replaced.popitem()
                     changes[name] = getattr(agent, name)
@@ -83,6 +107,14 @@ class Turns:
             self._draws.clear()
             self._replaced.clear()
 
+    def all_finished(self) -> bool:
+        """Ask each agent whose type can say. None may change anything meanwhile."""
+        self._may_assign = False
+        try:
+            return all(getattr(agent, FINISHED, lambda: True)() for agent in self.run.agents)
+        finally:
+            self._may_assign = True
+
     def _meet(self, agent: Any) -> Any:
         other = partner(*self.run.wiring[3:], agent._index, agent.random.state)
         agent.random.drawn += 2
@@ -90,14 +122,14 @@ class Turns:
 
     def _as_number(self, result: Any) -> float:
         if not isinstance(result, Real | np.bool_ | np.ndarray) or np.asarray(result).ndim:
-            title = self.agent_type.__name__
+            title = type(self._current).__name__
             raise RuleError(f"{title}.update returned {result!r:.60}; it must return a number.")
         return float(result)
 
     def publish(self, agents: Sequence[OpinionAgent]) -> None:
         in_python = self.run.tier.kernel is None
         for agent in agents:
-            changes = self._unpublished.pop(agent._index, {})
+            changes = self._unpublished.pop(agent, {})
             if in_python:
                 agent.__dict__.update(changes)
             else:
@@ -114,6 +146,12 @@ class Turns:
     def assign(self, agent: OpinionAgent, name: str, value: Any) -> bool:
         """Check an assignment to an agent's attribute, and make it if that is a column."""
         run, is_column = self.run, name in self.agent_type._columns or name in DERIVED
+        if is_column and not self._may_assign:
+            raise RuleError(misplaced_assignment(name, own=True))
+        if self.is_busy and name in run.state and run.is_pinned(agent._index):
+            is_own = self._current in (None, agent) or self._in_company
+            if is_own:
+                return True
         if self._current is not None:
             is_state = name in run.state and (name != "opinion" or self._in_company)
             is_own = agent is self._current or self._in_company
@@ -142,43 +180,65 @@ class Turns:
         return is_column
 
     def _checked(self, agent: OpinionAgent, name: str, value: Any) -> Any:
-        allowed, column = getattr(self.agent_type, name), self.run.columns.layout.column(name)
+        column = self.run.columns.layout.column(name)
         if column.per != "agent":
-            raise InputError(f"{name} is a setting of the whole run; give it to the model.")
-        is_prepared = self.agent_type.prepare.__code__ is not OpinionAgent.prepare.__code__
+            cure = f"assign to model.{name}" if column.is_on_model else "give it to the model"
+            raise InputError(f"{name} is a setting of the whole run; {cure}.")
+        if name not in (*type(agent)._columns, *DERIVED):
+            raise InputError(f"A {type(agent).__name__} has no {name} to change.")
+        return self.changeable(type(agent), name, value, agent.node)
+
+    def changeable(self, owner: Any, name: str, value: Any, *node: Any) -> Any:
+        """Return a value that a user assigns during a run, or refuse it."""
+        allowed, column = getattr(self.agent_type, name), self.run.columns.layout.column(name)
+        is_prepared = owner.prepare.__code__ is not OpinionAgent.prepare.__code__
         is_read = name in self.run.tier.rule.reads(self.agent_type.measures)
-        if is_prepared and not (column.is_state or is_read):
+        is_fixed = isinstance(allowed, Grid) or name in self.agent_type.partners.settings
+        if is_fixed or (is_prepared and not (column.is_state or is_read)):
             raise InputError(f"{name} only shapes the start of a run; give it to the model.")
         if not column.length:
-            return allowed.checked(value, agent.node)
+            return allowed.checked(value, *node)
         if np.shape(value) != (column.length,):
             raise InputError(f"{name} is a row; it needs {column.length} numbers.")
-        return Row.of([allowed.checked(entry, agent.node) for entry in value])
+        return Row.of([allowed.checked(entry, *node) for entry in value])
 
-    @cached_property
-    def _heard(self) -> Any:
+    def forget_ties(self) -> None:
+        self._heard.clear()
+
+    def _ties_by(self, hearing: Hearing) -> Any:
+        """Return the ties of each agent or, where all hear all, one to everyone."""
         agents = self.run.agents
         if not agents:
             raise RuleError("An agent's ties exist once all agents do, so not yet in __init__.")
-        start, source, weight = (array.tolist() for array in self.run.wiring[:3])
+        start, source, weight = (array.tolist() for array in heard(self.run.ties, [hearing]))
         if self.run.ties.links is None:
             return tuple((agent, weight[0]) for agent in agents)
         ties = tuple(zip([agents[number] for number in source], weight, strict=True))
         return [ties[first:end] for first, end in pairwise(start)]
 
-    def ties_of(self, agent: OpinionAgent) -> Sequence[tuple[OpinionAgent, float]]:
+    def ties_of(self, agent: OpinionAgent, outwards: bool = False) -> Sequence[Any]:
+        if self._current is None:
+            self.run.model._population.settle()
+            if "_index" not in vars(agent):
+                return ()
+        # As in compiled code, a rule hears through others in its own way.
+        listener = agent if self._current is None else self._current
+        key = None if outwards else type(listener)
+        if key not in self._heard:
+            hearing = OUTWARDS if outwards else Hearing(listener.tie_weights, listener.hears_itself)
+            self._heard[key] = self._ties_by(hearing)
+        ties = self._heard[key]
         if self.run.ties.links is not None:
-            return self._heard[agent._index]
-        if agent.hears_itself:
-            return self._heard
-        return self._heard[: agent._index] + self._heard[agent._index + 1 :]
+            return ties[agent._index]
+        return ties if key and listener.hears_itself else ties[: agent._index] + ties[agent._index + 1 :]
 
     def draws(self, shared: bool) -> Draws | None:
         """Return the random stream of the turn that is being taken, if one is."""
         if self._current is None:
             return None
         if shared not in self._draws:
-            self._draws[shared] = self._stream(SHARED_TURN if shared else self._current._index)
+            turn = self._current._index if self._turn is None else self._turn
+            self._draws[shared] = self._stream(SHARED_TURN if shared else turn)
         return self._draws[shared]
 
     def _stream(self, turn: int) -> Draws:

@@ -15,6 +15,7 @@ from scipy import sparse
 from ..engine.columns import Links
 from ..engine.draws import key_of, numpy_generator, subkeys
 from ..errors import InputError
+from ..limits import AGENTS
 from .ties import Ties, as_labels
 
 Picks = NDArray[np.int64]
@@ -137,6 +138,7 @@ def _as_ties(network: Any, weight: str | None) -> Ties:
                 f"The network is {network}, so it is empty; it needs at least one agent. "
                 "In batch_run, wrap a graph in a list."
             )
+        AGENTS.check(int(network), "The network", "Give it fewer.")
         return Ties(as_labels(range(int(network))), None)
     if isinstance(network, np.ndarray | pd.DataFrame) or sparse.issparse(network):
         network = Ties.from_matrix(network)

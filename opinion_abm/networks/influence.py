@@ -39,3 +39,14 @@ def _page_rank(start: Any, source: Any, weight: Any, agents: int) -> Floats:
             change = min(DAMPING * change, np.abs(passed - rank).sum())
             rank[:] = passed
     return ranks
+
+
+def degree(ties: Ties) -> Floats:
+    """Return how many others hear each agent, in a row for each network in `ties`."""
+    agents = len(ties.nodes)
+    if ties.links is None:
+        return np.full((1, agents), agents - 1.0)
+    start, source, _ = ties.links
+    network, listener = np.divmod(np.arange(len(start) - 1).repeat(np.diff(start)), agents)
+    heard_by = np.bincount(network * agents + source, source != listener, len(start) - 1)
+    return heard_by.reshape(-1, agents)

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from ..engine.cache import compiled
-from ..engine.meetings import Candidates, candidates
+from ..engine.meetings import NO_CANDIDATES, Candidates, candidates
 from ..errors import InputError
-from .hearing import Hearing
+from .hearing import Hearing, heard
 from .ties import Ties
 
 # Distances take four bytes for each pair of agents: 400 MB here.
@@ -45,7 +45,9 @@ class Neighbours(Partners):
     """One of those whom the agent hears, in proportion to the size of the tie's weight."""
 
     def _among(self, ties: Any, settings: Mapping[str, float]) -> Candidates:
-        start, source, weight = Hearing("raw").links(ties)
+        start, source, weight = heard(ties, [Hearing("raw")])
+        if not len(weight) or np.ptp(abs(weight)) == 0:
+            return Candidates(start, NO_CANDIDATES.groups, source)
         return candidates(start, abs(weight), np.arange(len(source)), 1, source)
 
 

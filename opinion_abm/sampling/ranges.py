@@ -1,7 +1,7 @@
 """The values that an input may take."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from numbers import Real
 from typing import Any
@@ -15,7 +15,7 @@ from ..errors import InputError
 
 @dataclass(eq=False)
 class Range:
-    """A closed range of numbers. `Trait` and `State` add what agents need."""
+    """A closed range of numbers, or a few choices. `Trait` and `State` add what agents need."""
 
     low: float = -math.inf
     high: float = math.inf
@@ -25,8 +25,12 @@ class Range:
     span: tuple[float, float] | None = None
     above_low: bool = False
     whole: bool = False
+    choices: Sequence[str] | Sequence[float] = ()
 
     def __post_init__(self) -> None:
+        self.choices = () if self.choices == () else _checked_choices(self.choices)
+        if self.choices:
+            self.low, self.high = min(self.values), max(self.values)
         self.low, self.high, self.name = float(self.low), float(self.high), "It"
         if not self.low < self.high:
             raise InputError(f"A range from {self.low:g} to {self.high:g} is empty.")
@@ -36,8 +40,24 @@ class Range:
             raise InputError(f"span is {self.span}; it must rise, and be {self.allowed}.")
 
     @property
+    def has_words(self) -> bool:
+        return bool(self.choices) and isinstance(self.choices[0], str)
+
+    @property
+    def values(self) -> tuple[float, ...]:
+        """What rules get for the choices: a number as it is, and a word's position."""
+        return tuple(map(float, range(len(self.choices)) if self.has_words else self.choices))
+
+    def number(self, value: Any) -> Any:
+        """Return the position of a word among the choices, and anything else as it is."""
+        is_word = isinstance(value, str) and value in self.choices
+        return self.choices.index(value) if is_word else value
+
+    @property
     def allowed(self) -> str:
         """The range in words."""
+        if self.choices:
+            return f"one of {', '.join(map(str, self.choices))}"
         low, high = f"{self.low:g}", f"{self.high:g}"
         if self.whole and self.high - self.low == 1:
             return f"{low} or {high}"
@@ -58,6 +78,8 @@ class Range:
     def allows(self, values: ArrayLike) -> NDArray[np.bool_]:
         """Say for each value whether the input may take it."""
         values = np.asarray(values, float)
+        if self.choices:
+            return np.isin(values, self.values)
         sound = self.covers(values) & (values > self.low) if self.above_low else self.covers(values)
         return sound & (values == values.round()) if self.whole else sound
 
@@ -67,10 +89,11 @@ class Range:
         value = value.item() if isinstance(value, np.generic) else value
         return InputError(f"{self.name}{whose} is {value!r:.60}; it must be {self.allowed}.")
 
-    def checked(self, value: Any, node: Hashable) -> float:
+    def checked(self, value: Any, *node: Hashable) -> float:
         """Return one node's value, or refuse it."""
+        value = self.number(value)
         if not isinstance(value, Real | np.bool_) or not self.allows(float(value)):
-            raise self.refusal(value, node)
+            raise self.refusal(value, *node)
         return float(value)
 
     def spanned(self, purpose: str) -> tuple[float, float]:
@@ -78,3 +101,14 @@ class Range:
         if self.span is None:
             raise InputError(f"{self.name} is unbounded, so {purpose} needs its span=(low, high).")
         return float(self.span[0]), float(self.span[1])
+
+
+def _checked_choices(given: Any) -> tuple[Any, ...]:
+    choices = tuple(given) if isinstance(given, Iterable) and not isinstance(given, str) else ()
+    are_numbers = all(isinstance(one, Real) and math.isfinite(one) for one in choices)
+    are_alike = are_numbers or all(isinstance(one, str) for one in choices)
+    if not are_alike or len(set(choices)) < max(2, len(choices)):
+        raise InputError(
+            f"choices is {given!r:.60}; give two or more different words, or different numbers."
+        )
+    return choices

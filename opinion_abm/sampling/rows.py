@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 
 from ..engine.columns import Floats
-from ..engine.draws import key_of, numpy_generator, subkeys
+from ..engine.draws import numpy_generator
 from ..errors import InputError, whole_number
+from ..networks.ties import Ties
 from .ranges import Range
-from .sources import Drawn, Given, Source, Uniform, by_label, by_number
-from .variates import uniforms
+from .sources import AnyChoice, Drawn, Given, PerTrial, Source, Uniform, as_source, by_label, by_number
 
 
 def _numbers(given: Any, allowed: Range, what: str) -> Floats:
@@ -96,7 +96,7 @@ def _positions(labels: pd.Index, grid: Any, name: str) -> Any:
 
 
 def as_rows(given: Any, allowed: Range, grid: Floats, nodes: pd.Index) -> Source:
-    """Interpret a row for each agent: one for all, a table, a mapping by node, or a sampler."""
+    """Interpret a row for each agent: one for all, a table, a mapping by node, or draws."""
     name, shape = allowed.name, (len(nodes), len(grid))
     what = f"a row of {len(grid)} numbers, or one such row for each of the {len(nodes):,} nodes"
 
@@ -112,13 +112,9 @@ def as_rows(given: Any, allowed: Range, grid: Floats, nodes: pd.Index) -> Source
         generators = (numpy_generator(seed, name, trial) for trial in trials)
         return [np.array([checked(given(rng, len(nodes))) for rng in generators])]
 
-    def uniform(seed: int, trials: range) -> list[Floats]:
-        keys = subkeys(key_of(seed, name), trials.start, len(trials))
-        values = uniforms(keys, math.prod(shape), float(given.low), float(given.high))
-        return [values.reshape(-1, *shape)]
-
-    if isinstance(given, Uniform):
-        return Drawn((name,), uniform)
+    if isinstance(given, Uniform | AnyChoice | PerTrial) or hasattr(given, "rvs"):
+        entries = as_source(given, allowed, Ties(pd.RangeIndex(math.prod(shape)), None))
+        return Drawn((name,), lambda *args: [entries.draw(*args)[name].reshape(-1, *shape)])
     if isinstance(given, Real):
         return Given((name,), checked([given] * len(grid)))
     if callable(given) and _takes_one_argument(given):

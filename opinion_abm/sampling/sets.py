@@ -55,6 +55,11 @@ class Plane:
     def of(cls, inputs: Sequence[Range]) -> "Plane":
         if len(inputs) not in (1, 3):
             raise InputError(f"A Parameter Plot shows three shares, not {len(inputs)}.")
+        if inputs[0].choices:
+            raise InputError(
+                f"{inputs[0].name} is {inputs[0].allowed}, so it has no sets on a plane; sweep "
+                "distributions such as stats.bernoulli instead."
+            )
         kind = SHARES if len(inputs) == 3 else OPINIONS if inputs[0].name == "opinion" else TRAIT
         return cls(kind, tuple(inputs))
 

@@ -50,6 +50,14 @@ class Uniform:
         return f"uniform from {self.low:g} to {self.high:g}"
 
 
+@dataclass(frozen=True)
+class AnyChoice:
+    """A default that gives each agent one of the input's choices, all equally likely."""
+
+    def __repr__(self) -> str:
+        return "uniform on the choices"
+
+
 @dataclass
 class Given:
     """Values that are known to be sound, in the order of the nodes. A grid's have `labels`."""
@@ -76,11 +84,13 @@ class Drawn:
 
 def as_source(given: Any, allowed: Range, ties: Ties) -> Source:
     """Interpret what was given for one input, and refuse at once what cannot be right."""
-    name, nodes = allowed.name, ties.nodes
+    name, nodes, given = allowed.name, ties.nodes, allowed.number(given)
     if isinstance(given, OpinionSet | TraitSet | ShareSet):
         return _one_set(given, [allowed], nodes)
     if isinstance(given, Uniform):
         return _uniform(name, len(nodes), given.low, given.high)
+    if isinstance(given, AnyChoice):
+        return _any_choice(name, len(nodes), np.array(allowed.values))
     if isinstance(given, PerTrial) or hasattr(given, "rvs"):
         return _distribution(given, allowed, len(nodes))
     if callable(given):
@@ -88,6 +98,8 @@ def as_source(given: Any, allowed: Range, ties: Ties) -> Source:
     if isinstance(given, str):
         if not any(given in attributes for attributes in ties.attributes.values()):
             known = {key for attributes in ties.attributes.values() for key in attributes}
+            if allowed.has_words:
+                raise unknown(f"value of {name}", given, [*allowed.choices, *sorted(map(str, known))])
             if not known:
                 raise InputError(
                     f"{name} is the text {given!r}; give a number, as nodes have no attributes."
@@ -116,6 +128,8 @@ def from_each_network(attribute: str, allowed: Range, family: Family) -> Source:
 
 def by_number(values: Any, name: str, nodes: pd.Index) -> Any:
     _check_length(values, name, nodes)
+    if isinstance(values, np.ndarray) and nodes.equals(pd.RangeIndex(len(nodes))):
+        return values
     if set(nodes) != set(range(len(nodes))):
         raise InputError(
             f"{name} is a list, but the nodes are not labelled 0 to {len(nodes) - 1}; "
@@ -143,7 +157,8 @@ def checked(given: Any, allowed: Range, nodes: pd.Index) -> Floats:
     if isinstance(items, np.ndarray) and items.ndim == 1 and items.dtype.kind in "biuf":
         values = items.astype(float)
     else:
-        values = np.array([x if isinstance(x, Real | np.bool_) else math.nan for x in items], float)
+        numbers = map(allowed.number, items) if allowed.has_words else items
+        values = np.array([x if isinstance(x, Real | np.bool_) else math.nan for x in numbers], float)
     if not (sound := allowed.allows(values)).all():
         at = int(sound.argmin())
         raise allowed.refusal(items[at], *([] if is_one else nodes[at : at + 1].tolist()))
@@ -151,8 +166,10 @@ def checked(given: Any, allowed: Range, nodes: pd.Index) -> Floats:
     return np.full(len(nodes), values[0]) if is_one else values
 
 
-def by_label(given: Any, name: str, nodes: pd.Index) -> list[Any]:
+def by_label(given: Any, name: str, nodes: pd.Index) -> Any:
     if isinstance(given, pd.Series):
+        if isinstance(given.dtype, np.dtype) and given.index.equals(nodes):
+            return given.to_numpy() if given.dtype.kind in "biuf" else given.tolist()
         if given.index.has_duplicates:
             twice = given.index[given.index.duplicated()].tolist()[0]
             raise InputError(f"{name} has two values for node {twice!r}.")
@@ -173,6 +190,11 @@ def _uniform(name: str, agents: int, low: float, high: float) -> Source:
         return [uniforms(keys, agents, float(low), float(high))]
 
     return Drawn((name,), sample)
+
+
+def _any_choice(name: str, agents: int, values: Floats) -> Source:
+    positions = _uniform(name, agents, 0, len(values))
+    return Drawn((name,), lambda *args: [values[positions.draw(*args)[name].astype(np.intp)]])
 
 
 def _in_chunks(name: str, size: int, rvs: Any) -> Callable[[int, range], Floats]:
@@ -202,6 +224,11 @@ def _distribution(given: Any, allowed: Range, agents: int) -> Source:
     if math.isnan(low + high) and not math.isinf(low):
         raise InputError(f"{name} is {describe(given)}, whose parameters are not valid.")
     is_discrete = hasattr(distribution, "pmf")
+    if allowed.choices and not (is_discrete and distribution.pmf(allowed.values).sum() > 1 - 1e-12):
+        raise InputError(
+            f"{name} is {describe(given)}, which draws other values than {allowed.values}; use "
+            "stats.bernoulli, or stats.rv_discrete(values=(choices, chances))."
+        )
     if allowed.whole and not is_discrete:
         raise InputError(f"{name} must be {allowed.allowed}; draw it as stats.bernoulli does.")
     if not (allowed.allows if is_discrete else allowed.covers)(np.nan_to_num([low, high])).all():

@@ -1,6 +1,7 @@
 """A study's arguments and sweeps, as experiments to run and as the dimensions of a result."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from importlib.metadata import version
@@ -10,15 +11,17 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from ..agents.base import OpinionAgent
+from ..agents.base import OpinionAgent, opinion_range
 from ..agents.traits import Grid, Schedule
 from ..errors import InputError, unknown, whole_number
+from ..limits import CELLS, VALUES
 from ..measures.outcomes import Classifier
 from ..model.opinion_model import OpinionModel
 from ..model.setup import Setup
 from ..model.tiers import Engine
 from .experiment import Experiment
 from .qol import Table
+from .questions import Outcomes
 from .sweeps import Swept, input_and_node
 
 
@@ -68,6 +71,10 @@ class Design:
         return replace(self, swept=chosen)
 
     @property
+    def outcomes(self) -> Outcomes:
+        return Outcomes(self.classifier, opinion_range(self.agent_type))
+
+    @property
     def horizons(self) -> list[int]:
         steps = self.swept["steps"].values if "steps" in self.swept else [self.arguments["steps"]]
         return [whole_number("steps", one, 0) for one in steps]
@@ -90,11 +97,18 @@ class Design:
 
     def experiments(self) -> list[Experiment]:
         """Return an experiment for each point of the sweeps that cannot share a batch."""
+        cure = "Sweep fewer values, or lower the table's resolution."
+        CELLS.check(math.prod(self._sizes(self.swept)), "This study", cure)
         swept = {input_and_node(name)[0] for name in self.swept}
         for name in swept.intersection(self.table.names if self.table else ()):
             raise InputError(f"The table draws {name}, so the study must not sweep it too.")
         points = product(*(self.swept[name].values for name in self._outer))
         return [self._experiment(dict(zip(self._outer, point, strict=True))) for point in points]
+
+    def _sizes(self, names: Iterable[str]) -> list[int]:
+        """Return the lengths of these swept axes, and of the table's."""
+        axes = [*(self.swept[name].values for name in names), *(self.table.points if self.table else ())]
+        return [len(axis) for axis in axes]
 
     def _experiment(self, point: Mapping[str, Any]) -> Experiment:
         inputs = {k: v for k, v in {**self.arguments, **point}.items() if k not in self._inner}
@@ -104,6 +118,8 @@ class Design:
         whole = [name for name in self._inner if "[" not in name]
         elsewhere = whole + (self.table.names if self.table else [])
         setup = Setup(self.agent_type, network, self.weight, self.seed, inputs, elsewhere)
+        cure = "Sweep fewer values, lower the resolution, or use fewer agents."
+        VALUES.check(sum(self._sizes(self._inner)) * len(setup.nodes), "One trial", cure)
         setup.given_in_part = {input_and_node(name)[0] for name in self._inner} - setup.given
         setup.given |= setup.given_in_part
         setup.check_steps(max(self.horizons))

@@ -127,7 +127,8 @@ class Experiment:
                 swept = np.expand_dims(drawn, others)
                 if axis.agent is not None:
                     is_swept = np.arange(len(self.setup.nodes)) == axis.agent
-                    base = base or self.setup.completed(values, as_if_unswept=True)
+                    unswept = self.setup.given - self.setup.given_in_part
+                    base = base or self.setup.completed(values, unswept)
                     base[name] = swept = np.where(is_swept, swept, base[name])
                 values[name] = swept
         return self.rearrange(values, trials) if self.rearrange else values

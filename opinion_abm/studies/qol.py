@@ -29,7 +29,7 @@ def plane_over(agent_type: type[OpinionAgent], over: str | None) -> tuple[str, P
     planes = {
         name: inputs
         for name, inputs in planes.items()
-        if name not in shares and not inputs[0].over and not inputs[0].whole
+        if name not in shares and not (inputs[0].over or inputs[0].whole or inputs[0].choices)
     }
     if shares:
         planes["shares"] = [declared[name] for name in shares]

@@ -13,6 +13,8 @@ from ..engine.columns import Floats
 from ..engine.questions import Asker
 from ..errors import InputError, unknown
 from ..measures.outcomes import OUTCOMES, Classifier
+from ..measures.winners import UNANIMITY, winner_names, winners
+from ..sampling.ranges import Range
 
 PREVIOUS = "previous_opinion"
 Question = Callable[..., Any] | Mapping[str, Callable[..., Any]] | None
@@ -33,21 +35,47 @@ class Asked(Protocol):
 
 @dataclass(frozen=True)
 class Outcomes:
-    """Which outcome did it end in, and, for transitions, which did it start from?"""
+    """Which outcome did it end in, and, for transitions, which did it start from?
+
+    Of choices, the outcome is which one wins. Where only the end counts, unanimity is asked too.
+    """
 
     classifier: Classifier
-    between: tuple[float, float]
+    allowed: Range
     needs: tuple[str, ...] = ("opinion",)
+
+    def __post_init__(self) -> None:
+        if isinstance(self.allowed, tuple):
+            vars(self)["allowed"] = Range(*self.allowed)
+
+    @property
+    def names(self) -> list[str]:
+        """The outcomes, of which each run has exactly one."""
+        return winner_names(self.allowed.choices) if self.allowed.choices else _NAMES
+
+    @property
+    def _with_unanimity(self) -> bool:
+        return bool(self.allowed.choices) and len(self.needs) == 1
 
     @property
     def labels(self) -> dict[str, list[str]]:
-        return {name.replace("opinion", "outcome"): _NAMES for name in self.needs}
+        names = [UNANIMITY] * self._with_unanimity + self.names
+        return {name.replace("opinion", "outcome"): names for name in self.needs}
+
+    def codes(self, opinions: Floats) -> NDArray[Any]:
+        """Return the position in `names` of each row of opinions."""
+        if self.allowed.choices:
+            return winners(opinions, self.allowed.values)[0]
+        return self.classifier.codes(opinions, (self.allowed.low, self.allowed.high))
 
     def __call__(self, values: Mapping[str, Floats]) -> NDArray[np.bool_]:
-        codes: Any = 0
-        for name in self.needs:
-            codes = len(OUTCOMES) * codes + self.classifier.codes(values[name], self.between)
-        return codes == np.arange(len(OUTCOMES) ** len(self.needs), dtype=np.int8)[:, None]
+        if self._with_unanimity:
+            codes, unanimous = winners(values[self.needs[0]], self.allowed.values)
+            return np.vstack([unanimous, codes == np.arange(len(self.names))[:, None]])
+        codes = self.codes(values[self.needs[0]])
+        for name in self.needs[1:]:
+            codes = len(self.names) * codes + self.codes(values[name])
+        return codes == np.arange(len(self.names) ** len(self.needs), dtype=codes.dtype)[:, None]
 
 
 class Questions:

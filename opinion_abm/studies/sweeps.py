@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -12,6 +12,7 @@ import networkx as nx
 import numpy as np
 
 from ..errors import InputError, unknown
+from ..limits import CELLS
 from ..model.setup import Setup
 from ..sampling.sources import Source, describe
 from .experiment import Axis, Values
@@ -28,6 +29,8 @@ class Swept:
     def of(cls, name: str, given: Any) -> "Swept":
         if isinstance(given, str | nx.Graph) or not isinstance(given, Iterable):
             raise InputError(f"To sweep {name}, give a list of values, or a dict of them by label.")
+        if isinstance(given, Sized):
+            CELLS.check(len(given), f"The sweep of {name}", "Give it fewer values.")
         values = list(given.values() if isinstance(given, Mapping) else given)
         labels = list(given) if isinstance(given, Mapping) else values
         if not values:

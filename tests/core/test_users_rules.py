@@ -174,3 +174,41 @@ def test_whole_numbers_have_pythons_powers(engine, after):
             return (len(self.ties) + 1) ** -1 + 2.0**62 / 2 ** (self.model.steps + 64)
 
     assert after(oa.OpinionModel(Powers, 2, engine=engine)) == [0.625, 0.625]
+
+
+class Extremist(oa.OpinionAgent):
+    def update(self):
+        highest = max(other.opinion for other, _ in self.ties)
+        if self.opinion < 0:
+            return min((one.opinion for one, _ in self.ties if one.opinion > 0.7), default=-1)
+        return highest
+
+
+def test_extremes_of_a_comprehension_reach_every_tier(engine, after):
+    assert after(oa.OpinionModel(Extremist, 3, opinion=[-0.5, 0.5, 0], engine=engine)) == [-1, 0, 0.5]
+    assert after(oa.OpinionModel(Extremist, 3, opinion=[-0.5, 1, 0.8], engine=engine)) == [0.8, 0.8, 1]
+    with pytest.raises(ValueError, match=r"max\(\)"):
+        after(oa.OpinionModel(Extremist, 1, engine=engine))
+
+
+def test_explain_names_the_tier_and_the_line_in_the_way():
+    class Looping(oa.OpinionAgent):
+        patience = oa.Trait(0, 1)
+
+        def update(self):
+            opinion = self.opinion
+            while opinion > self.patience:
+                opinion /= 2
+            return opinion
+
+    class Talking(oa.OpinionAgent):
+        def update(self):
+            print(self.opinion)
+            return 0
+
+    assert oa.explain(Extremist).engine == oa.explain(oa.BayesianLearner).engine == "vectorised"
+    line = Looping.update.__code__.co_firstlineno + 2
+    assert oa.explain(Looping).engine == "compiled"
+    assert f"line {line}: trials cannot share `while" in str(oa.explain(Looping))
+    assert oa.explain(Talking).engine == "python"
+    assert "print cannot be compiled" in str(oa.explain(Talking))

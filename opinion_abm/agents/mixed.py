@@ -1,0 +1,273 @@
+"""A population of several agent types, which stands wherever one type does."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from ..engine.columns import KIND, OVERSHOOT, PINNED
+from ..engine.rules import MEET
+from ..errors import InputError, share, unknown
+from ..networks.ties import Ties
+from ..sampling.placing import PLACES, placed
+from ..sampling.sources import Given, Source, Uniform
+from .base import OpinionAgent, check_runnable, opinion_range
+from .traits import Grids, Setting, State, Trait
+
+AgentType = type[OpinionAgent]
+_LISTED, _LUCK = "_listed", "_luck"
+
+
+class Mixed:
+    """Agents of several types in one population. Give it in place of an agent type.
+
+    It takes the inputs of all its types, and these: `place`; for each type but the first, its
+    share and its first opinion, as in `zealot_share` and `zealot_opinion`; and `kind`, which names
+    each node's type in place of any shares.
+
+    Parameters
+    ----------
+    members
+        Each type with its share, or with a list of its nodes. The shares sum to 1, and divide the
+        nodes that no list holds. A plain list of types leaves it all to the inputs.
+    place
+        Who gets the types after the first, in their order: agents at "random", or those with the
+        highest "degree" or "pagerank". Equals are picked at random.
+
+    Examples
+    --------
+    >>> from opinion_abm import BoundedConfidence, OpinionModel, Zealot
+    >>> town = Mixed({BoundedConfidence: 0.9, Zealot: 0.1})
+    >>> len(OpinionModel(town, 50, zealot_opinion=1).agents_by_type[Zealot])
+    5
+    """
+
+    def __init__(
+        self, members: Mapping[AgentType, Any] | Sequence[AgentType], place: str = "random"
+    ) -> None:
+        if not isinstance(members, Mapping | list | tuple) or len(members) < 2:
+            raise InputError("Mixed needs two or more types, as in {Voter: 0.9, Zealot: 0.1}.")
+        if place not in PLACES:
+            raise unknown("place", place, PLACES)
+        for kind in members:
+            check_runnable(kind)
+        self._arguments, self.kinds = (members, place), tuple(members)
+        self.__name__ = " + ".join(kind.__name__ for kind in self.kinds)
+        self._rule = None
+        self._merge_habits()
+        self._columns: dict[str, Trait] = {}
+        # For each type, the column that holds the default of each of its inputs.
+        self._defaults: list[dict[str, str]] = [{} for _ in self.kinds]
+        self._merge_columns()
+        self._declare_placing(members, place)
+        self.declared = {name: one for name, one in self._columns.items() if not one.internal}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Mixed, self._arguments
+
+    def __repr__(self) -> str:
+        members, place = self._arguments
+        if not isinstance(members, Mapping):
+            return f"Mixed([{', '.join(kind.__name__ for kind in members)}], place={place!r})"
+        parts = ", ".join(f"{kind.__name__}: {given}" for kind, given in members.items())
+        return f"Mixed({{{parts}}}, place={place!r})"
+
+    def __getattr__(self, name: str) -> Any:
+        """Give a declaration by name, as a class does."""
+        if found := vars(self).get("_columns", {}).get(name):
+            return found
+        owners = [kind for kind in vars(self).get("_by_weight", ()) if hasattr(kind, name)]
+        if name.startswith("__") or not owners:
+            raise AttributeError(name)
+        return getattr(owners[0], name)
+
+    def _common(self, what: str, values: Iterable[Any], otherwise: Any = None) -> Any:
+        distinct = list(dict.fromkeys(values))
+        if len(distinct) > 1:
+            raise InputError(f"{self.__name__} cannot mix: they differ in their {what}.")
+        return distinct[0] if distinct else otherwise
+
+    def _merge_habits(self) -> None:
+        moving = [kind for kind in self.kinds if kind.stages] or self.kinds
+        self._by_weight = [*moving, *self.kinds]
+        meeting = [kind for kind in moving if MEET in kind.stages]
+        self.partners = self._common("partners", (k.partners for k in meeting), moving[0].partners)
+        self.random_turns = self._common("random_turns", (k.random_turns for k in meeting), False)
+        self.shares = self._common("shares", (k.shares for k in self.kinds if k.shares), ())
+        self.negative_ties = all(kind.negative_ties for kind in moving)
+        self.default_steps = max(kind.default_steps for kind in moving)
+        self.shorthands = {n: one for kind in self.kinds for n, one in kind.shorthands.items()}
+        self.measures = {
+            name: one
+            for name, one in moving[0].measures.items()
+            if all(name in kind.measures for kind in self.kinds)
+        }
+        order: TopologicalSorter[str] = TopologicalSorter()
+        for kind in moving:
+            for before, stage in pairwise((None, *kind.stages)):
+                order.add(stage, *filter(None, [before]))
+        try:
+            self.stages = tuple(order.static_order())
+        except CycleError:
+            raise InputError(f"{self.__name__} cannot mix: their stages are in two orders.") from None
+
+    def _merge_columns(self) -> None:
+        # One who never moves, and declares no range, takes that of the rest.
+        holders = [k for k in self.kinds if k.stages or k.opinion is not OpinionAgent.opinion]
+        ranges = [opinion_range(kind) for kind in holders]
+        self._common("range of opinions", ((one.low, one.high, one.choices) for one in ranges))
+        self._common("form of opinion", (isinstance(k.opinion, State) for k in self.kinds))
+        for name in dict.fromkeys(name for kind in self.kinds for name in kind._columns):
+            owners = holders or self.kinds if name == "opinion" else self.kinds
+            owned = {k: k._columns[name] for k in owners if name in k._columns}
+            forms = [(type(one), one.over, one.choices, one.internal) for one in owned.values()]
+            forms += [None for kind in owners if kind not in owned and hasattr(kind, name)]
+            self._common(f"declaration of {name}", forms)
+            self._merge_column(name, owned)
+
+    def _merge_column(self, name: str, owned: dict[AgentType, Trait]) -> None:
+        first = next(iter(owned.values()))
+        ends = [end for one in owned.values() for end in (one.low, one.high)]
+        widest = replace(first, low=min(ends), high=max(ends))
+        widest.whole = all(one.whole for one in owned.values())
+        widest.above_low = all(one.above_low for one in owned.values())
+        self._declare(name, widest)
+        for kind, one in owned.items():
+            number, where = self.kinds.index(kind), name
+            is_drawn_alike = one.span == first.span or not isinstance(one, State)
+            if not (is_drawn_alike and np.array_equal(one.default, first.default)):
+                if one.per != "agent":
+                    widest.default = None  # all share it, so neither default will do
+                elif one.initial is None:
+                    continue
+                else:
+                    where = f"_{name}_{number}"
+                    own = Trait(default=one.initial, over=one.over, choices=one.choices)
+                    self._declare(where, replace(own, internal=True))
+            self._defaults[number][name] = where
+
+    def _declare(self, name: str, trait: Trait) -> None:
+        if name in self._columns:
+            raise InputError(f"{self.__name__} cannot mix: a mixture needs the name {name} itself.")
+        self._columns[name], trait.name = trait, name
+
+    def _declare_placing(self, members: Any, place: str) -> None:
+        names = [kind.__name__ for kind in self.kinds]
+        if len(set(map(_keyword, self.kinds))) < len(names):
+            raise InputError(f"The types of {self.__name__} need different names.")
+        for name in KIND, "place":
+            if any(hasattr(kind, name) for kind in self.kinds):
+                raise InputError(f"{self.__name__} cannot mix: a mixture needs the name {name}.")
+        shares, lists = _shares_and_lists(members)
+        self._declare(KIND, Trait(choices=names, doc="Each agent's type, in place of shares."))
+        self._declare("place", Setting(choices=PLACES, default=place, doc="Who gets which type."))
+        self._declare(_LUCK, Trait(default=Uniform(0, 1), internal=True))
+        self._declare(_LISTED, _Listed(default=lists, internal=True))
+        if not all(kind.stages for kind in self.kinds):
+            self._declare(PINNED, Trait(internal=True))
+        for kind, part in zip(self.kinds[1:], shares[1:], strict=True):
+            doc = f"The share of agents who are of the type {kind.__name__}."
+            self._declare(f"{_keyword(kind)}_share", Setting(0, 1, default=part, doc=doc))
+            if opinion := self._columns.get("opinion"):
+                doc = f"The first opinion of each {kind.__name__}, in place of opinion."
+                own = Trait(opinion.low, opinion.high, choices=opinion.choices, doc=doc)
+                self._declare(f"{_keyword(kind)}_opinion", own)
+
+    def prepare(self, values: dict[str, Any], given: set[str]) -> dict[str, Any]:
+        """Return the inputs with each agent's type, and with that type's defaults and additions."""
+        merged = {name: one for name, one in values.items() if name != "_degree"}
+        shares = [f"{_keyword(kind)}_share" for kind in self.kinds[1:]]
+        if KIND in given:
+            for name in given & {"place", *shares}:
+                raise InputError(f"kind gives every agent its type, so leave out {name}.")
+            merged |= {name: np.zeros_like(values["place"]) for name in shares}
+        else:
+            merged[KIND] = self._placed(values, shares)
+        kinds = merged[KIND]
+        for number, kind in enumerate(self.kinds):
+            for name, own in self._prepared(number, values, given, kinds == number).items():
+                declared, so_far = self._columns[name], merged.setdefault(name, own)
+                if own is so_far:
+                    continue
+                if declared.per == "agent":
+                    is_own = (kinds[..., None] if declared.over else kinds) == number
+                    merged[name] = np.where(is_own, own, so_far)
+                elif sum(name in one._columns for one in self.kinds) == 1:
+                    merged[name] = own
+                elif not np.array_equal(own, so_far):
+                    raise InputError(f"{kind.__name__} works out another {name} than the rest do.")
+        for kind in self.kinds[1:] if "opinion" in self._columns else ():
+            merged.setdefault(f"{_keyword(kind)}_opinion", merged["opinion"])
+        if PINNED in self._columns:
+            merged[PINNED] = np.array([not kind.stages for kind in self.kinds])[kinds.astype(int)]
+        return merged
+
+    def _placed(self, values: dict[str, Any], shares: list[str]) -> Any:
+        for name in set(shares) - values.keys():
+            raise InputError(f"Say who is of which type: give kind by node, or {name}.")
+        if (total := np.max(sum(values[name] for name in shares))) > 1 + OVERSHOOT:
+            raise InputError(f"{' + '.join(shares)} is {total:g}; it must be at most 1.")
+        standings = [None, values.get("_degree"), values.get("influence")]
+        parts = [values[name] for name in shares]
+        return placed(parts, values["place"], standings, values[_LUCK], values[_LISTED])
+
+    def _prepared(self, number: int, values: Any, given: set[str], is_own: Any) -> dict[str, Any]:
+        """Return one type's inputs, as if all agents were of that type."""
+        kind, given = self.kinds[number], given & self.kinds[number]._columns.keys()
+        columns = self._defaults[number] | {name: name for name in (*given, "influence")}
+        if (start := f"{_keyword(kind)}_opinion") in values:
+            columns["opinion"], given = start, given | {"opinion"}
+        own = {name: values[where] for name, where in columns.items() if where in values}
+        own = dict(kind.prepare(own, given))
+        own.pop("influence", None)
+        for name, declared in kind._columns.items():
+            if name == "opinion":
+                continue
+            if name not in own:
+                raise InputError(f"{kind.__name__} needs {name}; it must be {declared.allowed}.")
+            if name in given and declared.allowed != self._columns[name].allowed:
+                applies = is_own if declared.per == "agent" and not declared.over else True
+                if (~declared.allows(own[name]) & applies).any():
+                    raise InputError(f"{name} must be {declared.allowed} for a {kind.__name__}.")
+        return own
+
+
+class _Listed(Trait):
+    """The number of the type whose list holds each node, or 0."""
+
+    def source(self, given: Any, ties: Ties, grids: Grids) -> Source:
+        kinds = np.zeros(len(ties.nodes))
+        for number, nodes in given.items():
+            for node in nodes:
+                if node not in ties.nodes:
+                    raise unknown("node", node, ties.nodes[:1000])
+                if kinds[at := ties.nodes.get_loc(node)]:
+                    raise InputError(f"The node {node!r} is listed twice; give it one type.")
+                kinds[at] = number
+        return Given((self.name,), kinds)
+
+
+def _keyword(kind: AgentType) -> str:
+    return re.sub(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", kind.__name__).lower()
+
+
+def _shares_and_lists(members: Any) -> tuple[list[float | None], dict[int, list[Any]]]:
+    if not isinstance(members, Mapping):
+        return [None] * len(members), {}
+    shares: list[Any] = []
+    lists = {}
+    for number, (kind, given) in enumerate(members.items()):
+        is_list = number > 0 and isinstance(given, Iterable) and not isinstance(given, str)
+        if not is_list and not isinstance(given, Real):
+            also = ", as the first type takes the rest" if number == 0 else ", or a list of nodes"
+            raise InputError(f"{kind.__name__} has {given!r:.60}; give it a share{also}.")
+        shares.append(0.0 if is_list else share(f"The share of {kind.__name__}", given))
+        lists |= {number: list(given)} if is_list else {}
+    if abs(sum(shares) - 1) > OVERSHOOT:
+        raise InputError(f"The shares of the types sum to {sum(shares):g}; they must sum to 1.")
+    return shares, lists

@@ -1,0 +1,16 @@
+from .base import OpinionAgent
+
+
+class Zealot(OpinionAgent):
+    """Never moves, and is heard like anyone else. Mix it into a population of another type.
+
+    It takes that type's range of opinions, or its choices. One whom everyone hears is a
+    broadcaster.
+
+    References
+    ----------
+    Mobilia (2003), Does a single zealot affect an infinite group of voters?
+    """
+
+    stages = ()
+    negative_ties = True

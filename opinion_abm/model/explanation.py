@@ -1,0 +1,56 @@
+"""Says which tier an agent type gets, and why."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from ..agents.base import rule_of
+from ..engine.batches import LANES
+from ..engine.reading import Obstacle
+from ..networks.ties import Ties
+from .setup import Setup
+from .tiers import Engine, kernel_or_obstacle
+
+_MEANINGS = {
+    "vectorised": f"{LANES} runs on one network, or a row's entries, share each instruction",
+    "compiled": "machine code runs one trial at a time",
+    "python": "its methods run on Mesa's agents, hundreds of times slower than compiled",
+}
+
+
+@dataclass(frozen=True, repr=False)
+class Explanation:
+    """The fastest tier that a type reaches, as `engine`, and the `obstacle` to the next one."""
+
+    title: str
+    engine: Engine
+    obstacle: Obstacle | None
+
+    def __repr__(self) -> str:
+        tier = f"{self.title} runs in the {self.engine} tier: {_MEANINGS[self.engine]}."
+        if self.obstacle is None:
+            return tier
+        missed = "compiled" if self.engine == "python" else "vectorised"
+        return f"{tier}\nIt is not {missed} because of {self.obstacle}"
+
+
+def explain(agent_type: Any, **grids: Any) -> Explanation:
+    """Return the fastest tier that an agent type reaches, with the line that keeps it there.
+
+    Print it, or read its `engine`. Give any `Grid` that has no default, or not the one you use.
+
+    Examples
+    --------
+    >>> from opinion_abm import BoundedConfidence
+    >>> explain(BoundedConfidence).engine
+    'vectorised'
+    """
+    # A default may suit only a certain network, and no value bears on the machine code.
+    declared = getattr(agent_type, "declared", {}).items()
+    undrawn = [name for name, one in declared if one.per == "agent"]
+    setup = Setup(agent_type, Ties.from_edges(range(2), [0, 1], [1, 0]), "weight", 0, grids, undrawn)
+    rule, title = rule_of(agent_type), agent_type.__name__
+    if isinstance(found := kernel_or_obstacle(setup, rule, 1), Obstacle):
+        return Explanation(title, "python", found)
+    if isinstance(found := kernel_or_obstacle(setup, rule, 1 if setup.grids else LANES), Obstacle):
+        return Explanation(title, "compiled", found)
+    return Explanation(title, "vectorised", None)

@@ -1,0 +1,93 @@
+"""The Mesa space of a model, whose graph users may edit."""
+
+import inspect
+from collections.abc import Hashable
+from random import Random
+from typing import Any
+
+import networkx as nx
+from mesa.discrete_space import DiscreteSpace, Network
+
+from ..errors import InputError
+from ..networks.ties import Ties, as_labels
+
+# Mesa 3.5 spends seconds on a spring layout unless it is told not to.
+_NO_LAYOUT = {"layout": None} if "layout" in inspect.signature(Network).parameters else {}
+_UNTOUCHED = "opinion_abm"
+
+
+class Space(Network):
+    """A cell for each node. `G` is the one record of the ties, and the cells follow it."""
+
+    def __init__(self, ties: Ties, is_directed: bool, random: Random) -> None:
+        self._is_crowd = ties.links is None
+        graph = nx.empty_graph(ties.nodes.tolist()) if self._is_crowd else ties.to_graph()
+        super().__init__(graph.to_directed() if is_directed else graph, random=random, **_NO_LAYOUT)
+        self._is_weighted = ties.links is not None and bool((ties.links.weight != 1).any())
+        self.remember()
+
+    def remember(self) -> None:
+        """Take the graph as it stands for the one that the model runs on."""
+        self._known = {
+            node: {other: dict(data) for other, data in reached.items()}
+            for node, reached in self.G.adjacency()
+        }
+        self.G.__networkx_cache__[_UNTOUCHED] = True
+
+    def has_changed(self, thorough: bool) -> bool:
+        """networkx empties a graph's cache in its methods, but cannot see an edited weight."""
+        if _UNTOUCHED in self.G.__networkx_cache__ and not thorough:
+            return False
+        return dict(self.G.adjacency()) != self._known
+
+    def ties(self) -> Ties:
+        """Return the graph's ties, and connect the cells as they are."""
+        if self._is_crowd and self.G.number_of_edges():
+            raise InputError(
+                "Where all hear all, there are no ties to change; build the model on "
+                "nx.complete_graph(n) instead."
+            )
+        for node, reached in self.G.adjacency():
+            if reached.keys() != self[node].connections.keys():
+                self._connect(node)
+        if self._is_crowd:
+            return Ties(as_labels(self.G), None)
+        for *_, data in () if self._is_weighted else self.G.edges(data=True):
+            data.setdefault("weight", 1.0)
+        return Ties.from_graph(self.G)
+
+    def _connect(self, node: Hashable) -> None:
+        cell, reached = self[node], self.G[node]
+        for other in [one for key, one in cell.connections.items() if key not in reached]:
+            cell.disconnect(other)
+        for key in reached:
+            if key not in cell.connections:
+                cell.connect(self[key], key)
+
+    def cell_for(self, node: Hashable) -> Any:
+        """Return the node's cell, adding the node if it is new."""
+        if node not in self._cells:
+            self.add_cell(self.cell_klass(node, capacity=None, random=self.random))
+        return self[node]
+
+    # Mesa 3.3 takes every graph for undirected in these three.
+
+    def add_connection(self, cell1: Any, cell2: Any) -> None:
+        self.G.add_edge(cell1.coordinate, cell2.coordinate)
+        self._follow(cell1.coordinate, cell2.coordinate)
+
+    def remove_connection(self, cell1: Any, cell2: Any) -> None:
+        self.G.remove_edge(cell1.coordinate, cell2.coordinate)
+        self._follow(cell1.coordinate, cell2.coordinate)
+
+    def remove_cell(self, cell: Any) -> None:
+        node = cell.coordinate
+        tied = list(nx.all_neighbors(self.G, node)) if node in self.G else []
+        self.G.remove_nodes_from([node])
+        DiscreteSpace.remove_cell(self, cell)
+        self._follow(*(other for other in tied if other != node))
+
+    def _follow(self, *nodes: Hashable) -> None:
+        for node in nodes:
+            if node in self._cells and all(other in self._cells for other in self.G[node]):
+                self._connect(node)

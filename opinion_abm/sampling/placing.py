@@ -1,0 +1,45 @@
+"""Which agent of a mixed population is of which type."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..engine.columns import Floats
+
+PLACES = ("random", "degree", "pagerank")
+
+
+def placed(
+    shares: Sequence[Floats], place: Floats, standings: Sequence[Any], luck: Floats, listed: Floats
+) -> Floats:
+    """Return the number of each agent's type. All arrays broadcast, and end with the agents.
+
+    Parameters
+    ----------
+    shares
+        Of each type after the first. They take the agents that are not `listed`, from the top.
+    place
+        Which of the `standings` ranks the agents. `luck` ranks equals.
+    """
+    if not any(share.any() for share in shares):
+        return listed
+    key = np.where(listed, np.inf, luck)
+    for number, standing in enumerate(standings):
+        if standing is not None and (place == number).any():
+            # Rounded, so that equally placed agents are equal, whatever the last bits say.
+            _, level = np.unique((standing * luck.shape[-1]).round(9), return_inverse=True)
+            key = np.where(place == number, _ranks(key) - level * luck.shape[-1], key)
+    ranks, free = _ranks(np.where(listed, np.inf, key)), (listed == 0).sum(axis=-1, keepdims=True)
+    kinds, so_far = listed, 0.0
+    for number, share in enumerate(shares, 1):
+        so_far = so_far + share
+        kinds = np.where((kinds == 0) & (ranks < np.floor(so_far * free + 0.5 + 1e-9)), number, kinds)
+    return kinds
+
+
+def _ranks(keys: Floats) -> Any:
+    order = keys.argsort(axis=-1)
+    ranks = np.empty_like(order)
+    np.put_along_axis(ranks, order, np.arange(keys.shape[-1]), axis=-1)
+    return ranks
