@@ -4,6 +4,7 @@ from .agents.beba import BEBA as BEBA
 from .agents.bounded_confidence import BoundedConfidence as BoundedConfidence
 from .agents.classification_based import ClassificationBased as ClassificationBased
 from .agents.friedkin_johnsen import FriedkinJohnsen as FriedkinJohnsen
+from .agents.mixed import Mixed as Mixed
 from .agents.stakeholder import Stakeholder as Stakeholder
 from .agents.traits import Grid as Grid
 from .agents.traits import Schedule as Schedule
@@ -11,6 +12,7 @@ from .agents.traits import Setting as Setting
 from .agents.traits import State as State
 from .agents.traits import Trait as Trait
 from .agents.traits import measure as measure
+from .agents.zealot import Zealot as Zealot
 from .errors import InputError as InputError
 from .errors import RuleError as RuleError
 from .errors import SlowRuleWarning as SlowRuleWarning
@@ -23,6 +25,7 @@ from .measures.outcomes import Outcome as Outcome
 from .measures.outcomes import classify as classify
 from .measures.outcomes import transition_table as transition_table
 from .measures.questions import stopped as stopped
+from .model.explanation import explain as explain
 from .model.opinion_model import OpinionModel as OpinionModel
 from .networks.balance import Balance as Balance
 from .networks.balance import balance as balance
@@ -49,6 +52,3 @@ from .studies.store import load as load
 from .studies.store import save as save
 from .studies.study import Study as Study
 from .survey.survey import Survey as Survey
-from .agents.mixed import Mixed as Mixed
-from .agents.zealot import Zealot as Zealot
-from .model.explanation import explain as explain

@@ -114,7 +114,9 @@ class Mixed:
         try:
             self.stages = tuple(order.static_order())
         except CycleError:
-            raise InputError(f"{self.__name__} cannot mix: their stages are in two orders.") from None
+            raise InputError(
+                f"{self.__name__} cannot mix: their stages are in two orders."
+            ) from None
 
     def _merge_columns(self) -> None:
         # One who never moves, and declares no range, takes that of the rest.

@@ -84,16 +84,12 @@ class State(Trait):
     """A number or a row that the rule changes, such as the opinion or a memory.
 
     A rule assigns to it, and neighbours hear the new value from the next stage on. It takes the
-    parameters of `Trait`; without a default, a number starts uniform on its range or choices,
-    and so does each entry of a row that says `starts_uniform`.
+    parameters of `Trait`; without a default, a number starts uniform on its range or choices.
     """
-
-    _: KW_ONLY
-    starts_uniform: bool = False
 
     @property
     def initial(self) -> Any:
-        if self.default is not None or not self.span or (self.over and not self.starts_uniform):
+        if self.default is not None or not self.span or self.over:
             return self.default
         return AnyChoice() if self.choices else Uniform(*self.span)
 

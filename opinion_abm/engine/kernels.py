@@ -86,7 +86,7 @@ def poll(view: View, question: Any) -> Any:
     def all_agree(frame: Any, step: int) -> bool:
         everyone = open_stage(view, frame, step, 0)
         # numba has no generator expressions.
-        for index in range(frame[-2], frame[-1]):  # noqa: SIM110
+        for index in range(frame[-2], frame[-1]):
             if not question(begin_turn(everyone, index, index)):
                 return False
         return True

@@ -142,7 +142,10 @@ class MemberCalls(ast.NodeTransformer):
         return self._as_loop(node) or node
 
     def _as_loop(self, node: ast.Call) -> ast.expr | None:
-        function, keywords = self.routine.callee(node), {one.arg: one.value for one in node.keywords}
+        function, keywords = (
+            self.routine.callee(node),
+            {one.arg: one.value for one in node.keywords},
+        )
         lines = next((lines for known, lines in _REDUCTIONS.items() if known is function), None)
         default = keywords.pop("default", None) if lines is _EXTREME else None
         takes = (

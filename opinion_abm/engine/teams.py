@@ -76,7 +76,8 @@ class Team:
                 columns[name] = pool[batch.picks[name][run]]
             skip, wiring = network * columns.agents, batch.wiring
             wiring = wiring._replace(
-                start=wiring.start[skip * len(columns.layout.crowds) :], group_start=wiring.group_start[skip:]
+                start=wiring.start[skip * len(columns.layout.crowds) :],
+                group_start=wiring.group_start[skip:],
             )
             step, status = 0, RAN
             for stop, until in enumerate(steps):

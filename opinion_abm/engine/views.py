@@ -217,7 +217,11 @@ class _ViewAttributes(AttributeTemplate):
                 TableOf(view, name) if view.column(name).per == "table" else view.entry_type(name)
             )
         draws = Stream(view.layout.lanes)
-        parts = {"ties": TiesOf(view, name), AUDIENCE: TiesOf(view, name), "model": ModelOf(view, name)}
+        parts = {
+            "ties": TiesOf(view, name),
+            AUDIENCE: TiesOf(view, name),
+            "model": ModelOf(view, name),
+        }
         return {**parts, "random": draws, "shared_random": draws}.get(name)
 
 

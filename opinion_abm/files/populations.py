@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
 from ..errors import InputError, unknown
@@ -54,7 +55,13 @@ class People:
     def values(self, trait: Range, column: str, between: tuple[float, float] | None) -> pd.Series:
         """Return a column by node, as values of `trait`, mapped onto its range from `between`."""
         found = self.table.column(column)
-        values = self.table.numbers(found)
+        if trait.has_words:
+            positions = {plain(str(word)): at for at, word in enumerate(trait.choices)}
+            values = self.table.cells[found].map(
+                lambda cell: positions.get(plain(str(cell)), np.nan)
+            )
+        else:
+            values = self.table.numbers(found)
         if between is not None:
             (start, end), (first, last) = between, trait.spanned("between")
             low, high = sorted(between)

@@ -47,7 +47,9 @@ def explain(agent_type: Any, **grids: Any) -> Explanation:
     # A default may suit only a certain network, and no value bears on the machine code.
     declared = getattr(agent_type, "declared", {}).items()
     undrawn = [name for name, one in declared if one.per == "agent"]
-    setup = Setup(agent_type, Ties.from_edges(range(2), [0, 1], [1, 0]), "weight", 0, grids, undrawn)
+    setup = Setup(
+        agent_type, Ties.from_edges(range(2), [0, 1], [1, 0]), "weight", 0, grids, undrawn
+    )
     rule, title = rule_of(agent_type), agent_type.__name__
     if isinstance(found := kernel_or_obstacle(setup, rule, 1), Obstacle):
         return Explanation(title, "python", found)

@@ -39,7 +39,11 @@ def values_of_newcomer(run: Run, agent: OpinionAgent, inputs: Mapping[str, Any])
         elif name in given or declared.initial is not None:
             present = run.column(name)
             chosen = inputs[name] if name in inputs else _unstated(declared, present, name in given)
-            source = chosen if isinstance(chosen, Given) else declared.source(chosen, alone, run.setup.grids)
+            source = (
+                chosen
+                if isinstance(chosen, Given)
+                else declared.source(chosen, alone, run.setup.grids)
+            )
             drawn = source.draw(seed % 2**48, range(run.trial, run.trial + 1))[name]
             values[name] = np.concatenate([present[None], drawn], axis=1)
     if shares := [name for name in agent_type.shares if name in given]:

@@ -105,7 +105,9 @@ class OpinionModel(mesa.Model):
         return isinstance(declared, Setting) and declared.is_on_model
 
     def __getattr__(self, name: str) -> Any:
-        return self._run.value(name, 0) if self._is_setting(name) else super().__getattribute__(name)
+        return (
+            self._run.value(name, 0) if self._is_setting(name) else super().__getattribute__(name)
+        )
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name in vars(self) or not self._is_setting(name):

@@ -88,7 +88,10 @@ class Population:
         space = self._space
         if space is None or self._is_making or self._run.turns.is_busy:
             return
-        thorough, self._compared_at = thorough or self._compared_at != self.model.steps, self.model.steps
+        thorough, self._compared_at = (
+            thorough or self._compared_at != self.model.steps,
+            self.model.steps,
+        )
         if not (self._has_changed or space.has_changed(thorough)):
             return
         self._has_changed = True  # until the changes are found to be sound

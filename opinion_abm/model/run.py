@@ -91,7 +91,9 @@ class Run:
             if declared.per == "agent":
                 value = vars(agents[at])[name]
                 is_checked = not (declared.over or declared.internal)
-                columns.lanes_of(name)[at] = declared.checked(value, agents[at].node) if is_checked else value
+                columns.lanes_of(name)[at] = (
+                    declared.checked(value, agents[at].node) if is_checked else value
+                )
         for agent in set(self.agents) - set(agents):  # it keeps the values that it left with
             vars(agent).update({n: self.value(n, agent._index) for n in setup.agent_type._columns})
             del vars(agent)["_index"]

@@ -27,8 +27,8 @@ from ..engine.draws import key_of, subkeys
 from ..engine.meetings import NO_CANDIDATES
 from ..engine.rules import MEET
 from ..errors import InputError, unknown, whole_number
-from ..networks.families import Family, Picks, as_family
 from ..limits import check_crowd
+from ..networks.families import Family, Picks, as_family
 from ..networks.hearing import OUTWARDS, heard
 from ..networks.influence import degree, influence
 from ..networks.ties import Ties
@@ -284,7 +284,11 @@ class Setup:
         """Return the ways in which a mixed population may be placed."""
         if len(kinds_of(self.agent_type)) == 1:
             return ()
-        return [self.described["place"]] if self.described.get("place") in PLACES and "place" not in self._elsewhere else PLACES
+        return (
+            [self.described["place"]]
+            if self.described.get("place") in PLACES and "place" not in self._elsewhere
+            else PLACES
+        )
 
     def keys(self, trials: range) -> Floats:
         """Return the key of each trial's draws inside rules, as a column holds it."""

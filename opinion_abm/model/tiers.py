@@ -72,7 +72,9 @@ def kernel_or_obstacle(setup: Setup, rule: Rule, lanes: int, subclass: Any = Non
             reason = f"it overrides {name}; declare a State or a Trait, and do the work in update."
             return _at(vars(owner)[name], owner, reason)
     if rule.has_audience and OUTWARDS not in setup.hearings:
-        raise RuleError("The rule began to read its audience during the run; build the model again.")
+        raise RuleError(
+            "The rule began to read its audience during the run; build the model again."
+        )
     return rule.kernel(setup.layout(lanes))
 
 

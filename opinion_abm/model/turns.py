@@ -230,7 +230,11 @@ class Turns:
         ties = self._heard[key]
         if self.run.ties.links is not None:
             return ties[agent._index]
-        return ties if key and listener.hears_itself else ties[: agent._index] + ties[agent._index + 1 :]
+        return (
+            ties
+            if key and listener.hears_itself
+            else ties[: agent._index] + ties[agent._index + 1 :]
+        )
 
     def draws(self, shared: bool) -> Draws | None:
         """Return the random stream of the turn that is being taken, if one is."""

@@ -34,7 +34,9 @@ def placed(
     kinds, so_far = listed, 0.0
     for number, share in enumerate(shares, 1):
         so_far = so_far + share
-        kinds = np.where((kinds == 0) & (ranks < np.floor(so_far * free + 0.5 + 1e-9)), number, kinds)
+        kinds = np.where(
+            (kinds == 0) & (ranks < np.floor(so_far * free + 0.5 + 1e-9)), number, kinds
+        )
     return kinds
 
 

@@ -14,7 +14,17 @@ from ..engine.draws import numpy_generator
 from ..errors import InputError, whole_number
 from ..networks.ties import Ties
 from .ranges import Range
-from .sources import AnyChoice, Drawn, Given, PerTrial, Source, Uniform, as_source, by_label, by_number
+from .sources import (
+    AnyChoice,
+    Drawn,
+    Given,
+    PerTrial,
+    Source,
+    Uniform,
+    as_source,
+    by_label,
+    by_number,
+)
 
 
 def _numbers(given: Any, allowed: Range, what: str) -> Floats:

@@ -99,7 +99,9 @@ def as_source(given: Any, allowed: Range, ties: Ties) -> Source:
         if not any(given in attributes for attributes in ties.attributes.values()):
             known = {key for attributes in ties.attributes.values() for key in attributes}
             if allowed.has_words:
-                raise unknown(f"value of {name}", given, [*allowed.choices, *sorted(map(str, known))])
+                raise unknown(
+                    f"value of {name}", given, [*allowed.choices, *sorted(map(str, known))]
+                )
             if not known:
                 raise InputError(
                     f"{name} is the text {given!r}; give a number, as nodes have no attributes."
@@ -158,7 +160,9 @@ def checked(given: Any, allowed: Range, nodes: pd.Index) -> Floats:
         values = items.astype(float)
     else:
         numbers = map(allowed.number, items) if allowed.has_words else items
-        values = np.array([x if isinstance(x, Real | np.bool_) else math.nan for x in numbers], float)
+        values = np.array(
+            [x if isinstance(x, Real | np.bool_) else math.nan for x in numbers], float
+        )
     if not (sound := allowed.allows(values)).all():
         at = int(sound.argmin())
         raise allowed.refusal(items[at], *([] if is_one else nodes[at : at + 1].tolist()))

@@ -107,7 +107,10 @@ class Design:
 
     def _sizes(self, names: Iterable[str]) -> list[int]:
         """Return the lengths of these swept axes, and of the table's."""
-        axes = [*(self.swept[name].values for name in names), *(self.table.points if self.table else ())]
+        axes = [
+            *(self.swept[name].values for name in names),
+            *(self.table.points if self.table else ()),
+        ]
         return [len(axis) for axis in axes]
 
     def _experiment(self, point: Mapping[str, Any]) -> Experiment:

@@ -93,7 +93,9 @@ def test_an_audience_is_those_who_hear_an_agent(engine, after):
 
 def test_tiers_agree_on_audiences_in_a_network_for_each_trial(seen):
     first, second = (
-        seen(oa.Study(Preacher, oa.SmallWorld(12, 2), steps=2, rng=1, engine=e).likelihood, trials=4)
+        seen(
+            oa.Study(Preacher, oa.SmallWorld(12, 2), steps=2, rng=1, engine=e).likelihood, trials=4
+        )
         for e in ("python", "compiled")
     )
     assert first == second

@@ -185,8 +185,16 @@ class Extremist(oa.OpinionAgent):
 
 
 def test_extremes_of_a_comprehension_reach_every_tier(engine, after):
-    assert after(oa.OpinionModel(Extremist, 3, opinion=[-0.5, 0.5, 0], engine=engine)) == [-1, 0, 0.5]
-    assert after(oa.OpinionModel(Extremist, 3, opinion=[-0.5, 1, 0.8], engine=engine)) == [0.8, 0.8, 1]
+    assert after(oa.OpinionModel(Extremist, 3, opinion=[-0.5, 0.5, 0], engine=engine)) == [
+        -1,
+        0,
+        0.5,
+    ]
+    assert after(oa.OpinionModel(Extremist, 3, opinion=[-0.5, 1, 0.8], engine=engine)) == [
+        0.8,
+        0.8,
+        1,
+    ]
     with pytest.raises(ValueError, match=r"max\(\)"):
         after(oa.OpinionModel(Extremist, 1, engine=engine))
 
