@@ -187,7 +187,7 @@ def grids_of(agent_type: type[OpinionAgent]) -> list[str]:
     return grids
 
 
-def opinion_range(agent_type: type[OpinionAgent]) -> Range:
+def opinion_range(agent_type: Any) -> Range:
     opinion = agent_type.opinion
     return opinion if isinstance(opinion, Range) else opinion.allowed
 

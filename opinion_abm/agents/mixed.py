@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
-from itertools import pairwise
 from numbers import Real
 from typing import Any
 
@@ -109,8 +108,8 @@ class Mixed:
         }
         order: TopologicalSorter[str] = TopologicalSorter()
         for kind in moving:
-            for before, stage in pairwise((None, *kind.stages)):
-                order.add(stage, *filter(None, [before]))
+            for at, stage in enumerate(kind.stages):
+                order.add(stage, *kind.stages[:at])
         try:
             self.stages = tuple(order.static_order())
         except CycleError:
@@ -127,7 +126,9 @@ class Mixed:
         for name in dict.fromkeys(name for kind in self.kinds for name in kind._columns):
             owners = holders or self.kinds if name == "opinion" else self.kinds
             owned = {k: k._columns[name] for k in owners if name in k._columns}
-            forms = [(type(one), one.over, one.choices, one.internal) for one in owned.values()]
+            forms: list[Any] = [
+                (type(one), one.over, one.choices, one.internal) for one in owned.values()
+            ]
             forms += [None for kind in owners if kind not in owned and hasattr(kind, name)]
             self._common(f"declaration of {name}", forms)
             self._merge_column(name, owned)
@@ -262,7 +263,7 @@ def _shares_and_lists(members: Any) -> tuple[list[float | None], dict[int, list[
     if not isinstance(members, Mapping):
         return [None] * len(members), {}
     shares: list[Any] = []
-    lists = {}
+    lists: dict[int, list[Any]] = {}
     for number, (kind, given) in enumerate(members.items()):
         is_list = number > 0 and isinstance(given, Iterable) and not isinstance(given, str)
         if not is_list and not isinstance(given, Real):

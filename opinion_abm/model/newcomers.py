@@ -20,9 +20,9 @@ def values_of_newcomer(run: Run, agent: OpinionAgent, inputs: Mapping[str, Any])
     """Return its own inputs, with what the model was given for all, and else the defaults."""
     agent_type, kinds = run.setup.agent_type, kinds_of(run.setup.agent_type)
     if type(agent) not in kinds:
-        shares = ", ".join(f"{k.__name__}: {int(k is kinds[0])}" for k in (*kinds, type(agent)))
+        members = ", ".join(f"{k.__name__}: {int(k is kinds[0])}" for k in (*kinds, type(agent)))
         raise InputError(
-            f"This model has no {type(agent).__name__}; build it with Mixed({{{shares}}})."
+            f"This model has no {type(agent).__name__}; build it with Mixed({{{members}}})."
         )
     own = [name for name, one in type(agent).declared.items() if one.per == "agent"]
     for name in inputs.keys() - set(own):
@@ -46,7 +46,7 @@ def values_of_newcomer(run: Run, agent: OpinionAgent, inputs: Mapping[str, Any])
             )
             drawn = source.draw(seed % 2**48, range(run.trial, run.trial + 1))[name]
             values[name] = np.concatenate([present[None], drawn], axis=1)
-    if shares := [name for name in agent_type.shares if name in given]:
+    if shares := [one for one in agent_type.shares if one in given]:
         values = {n: v for n, v in values.items() if n in shares or n not in agent_type.shares}
     # Among the others, since what one agent starts from may depend on them.
     values = run.setup.completed(values, given=given)

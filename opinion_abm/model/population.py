@@ -63,12 +63,12 @@ class Population:
     def admit(self, agent: OpinionAgent, inputs: Mapping[str, Any]) -> None:
         """Take an agent that is being made. A newcomer holds its own values until `settle`."""
         if self._is_making:
-            vars(agent)["_index"] = len(self._agents)
+            agent.__dict__["_index"] = len(self._agents)
         else:
             self.space  # noqa: B018  (it records the change)
             if agent.node in self._agents:
                 raise InputError(f"The node {agent.node!r} has an agent; give a new label.")
-            vars(agent).update(values_of_newcomer(self._run, agent, inputs))
+            agent.__dict__.update(values_of_newcomer(self._run, agent, inputs))
             self._has_changed = True
         self._agents[agent.node] = agent
         if self._space is not None:

@@ -81,7 +81,7 @@ class Run:
         setup = self.setup.continued(ties, has_pins or self.setup.has_pins)
         tier = pick_tier(setup, *self._choice)
         old, columns = self.columns, setup.columns(tier.lanes)
-        numbers = np.array([vars(agent).get("_index", -1) for agent in agents])
+        numbers = np.array([agent.__dict__.get("_index", -1) for agent in agents])
         for column in old.layout.columns:
             columns[column.name] = old[column.name][numbers if column.per == "agent" else ...]
         newcomers = np.flatnonzero(numbers < 0).tolist()
@@ -89,16 +89,18 @@ class Run:
             columns[name][at] = 0
         for at, (name, declared) in product(newcomers, setup.agent_type._columns.items()):
             if declared.per == "agent":
-                value = vars(agents[at])[name]
+                value = agents[at].__dict__[name]
                 is_checked = not (declared.over or declared.internal)
                 columns.lanes_of(name)[at] = (
                     declared.checked(value, agents[at].node) if is_checked else value
                 )
         for agent in set(self.agents) - set(agents):  # it keeps the values that it left with
-            vars(agent).update({n: self.value(n, agent._index) for n in setup.agent_type._columns})
-            del vars(agent)["_index"]
+            agent.__dict__.update(
+                {n: self.value(n, agent._index) for n in setup.agent_type._columns}
+            )
+            del agent.__dict__["_index"]
         for number, agent in enumerate(agents):
-            vars(agent)["_index"] = number
+            agent.__dict__["_index"] = number
         self.setup, self.ties, self.wiring = setup, ties, setup.wiring(ties)
         self.columns, self.agents, self._known = columns, agents, set()
         self.turns.forget_ties()

@@ -49,4 +49,4 @@ def degree(ties: Ties) -> Floats:
     start, source, _ = ties.links
     network, listener = np.divmod(np.arange(len(start) - 1).repeat(np.diff(start)), agents)
     heard_by = np.bincount(network * agents + source, source != listener, len(start) - 1)
-    return heard_by.reshape(-1, agents)
+    return heard_by.astype(float).reshape(-1, agents)

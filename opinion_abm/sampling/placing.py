@@ -31,7 +31,7 @@ def placed(
             _, level = np.unique((standing * luck.shape[-1]).round(9), return_inverse=True)
             key = np.where(place == number, _ranks(key) - level * luck.shape[-1], key)
     ranks, free = _ranks(np.where(listed, np.inf, key)), (listed == 0).sum(axis=-1, keepdims=True)
-    kinds, so_far = listed, 0.0
+    kinds, so_far = listed, np.zeros(1)
     for number, share in enumerate(shares, 1):
         so_far = so_far + share
         kinds = np.where(
