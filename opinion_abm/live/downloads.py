@@ -1,0 +1,94 @@
+"""What a visitor takes away: data, a figure, and the scenario that makes them again."""
+
+import io
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from matplotlib.figure import Figure
+
+from ..errors import InputError
+from ..files.scenarios import Scenario
+from ..plots.folder import _csv_chunks
+from ..plots.report import KINDS
+from ..studies.store import save
+from .scenes import numbers_of
+from .session import Session
+from .settings import as_scenario
+from .watch import Watch
+
+
+def png(figure: Figure, dpi: int = 200) -> bytes:
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format="png", dpi=dpi)
+    return buffer.getvalue()
+
+
+def agents_csv(watch: Watch) -> bytes:
+    """Return a row for each agent as it stands, with a column for each point of a row."""
+    agent_type = watch.model.agent_type
+    columns = {name: watch.column(name) for name in ("opinion", *numbers_of(agent_type))}
+    for name, declared in agent_type.declared.items():
+        if declared.over and declared.per == "agent":
+            points = [
+                f"{one:g}" if isinstance(one, float) else one for one in watch.grid(declared.over)
+            ]
+            named = [f"{name} {point}" for point in points]
+            columns |= dict(zip(named, watch.column(name).T, strict=True))
+    return b"".join(_csv_chunks(pd.DataFrame(columns, watch.ties.nodes)))
+
+
+def history_csv(watch: Watch) -> bytes:
+    """Return a row for each step that is remembered, with the range as [-1, 1]."""
+    moments = np.array([moments for _, moments in watch.past.values()])
+    steps = pd.Index(list(watch.past), name="step")
+    names = ["mean_magnitude", "mean_opinion", "diversity"]
+    return b"".join(_csv_chunks(pd.DataFrame(moments, steps, names)))
+
+
+def run_scenario(session: Session) -> bytes:
+    """Return the scenario whose last trial ends as the run on screen stands."""
+    watch, trial = session.watch, session.trial
+    settings = session.settings | {"steps": watch.model.steps}
+    notes = [f"The run on screen is trial {trial}, counting from 0."]
+    if watch.edits:
+        notes.append("Opinions were set or pinned by hand. This is the run without those edits.")
+    return _with_notes(as_scenario(settings, "ensemble", trials=trial + 1), session, notes)
+
+
+def _with_notes(scenario: Scenario, session: Session, notes: list[str]) -> bytes:
+    """Say what else it needs. Files stay where they are, since they may hold people's answers."""
+    text = scenario.text
+    needs = [name for name in (*session.folder.files, *session.uploads) if name in text]
+    for name in session.library.own_types:
+        module, _, attribute = name.partition(":")
+        needs += [f"{attribute} in {module.removesuffix('.py')}.py"] if name in text else []
+    notes = notes + [f"It needs, in its own folder: {', '.join(needs)}."] * bool(needs)
+    return ("".join(f"# {note}\n" for note in notes) + "\n" * bool(notes) + text).encode()
+
+
+def result_scenario(result: xr.Dataset, session: Session) -> bytes:
+    """Return a result's scenario, with the trials that it has so far."""
+    scenario = session.scenario_of(result)
+    if "trials" in result and not result["trials"].ndim:
+        scenario = scenario.changed([("trials", int(result["trials"]))])
+    return _with_notes(scenario, session, [])
+
+
+def result_csv(result: xr.Dataset) -> bytes:
+    sheets = KINDS[result.attrs["kind"]].contents(result).sheets()
+    return b"".join(_csv_chunks(sheets.get("cells", next(iter(sheets.values())))))
+
+
+def result_png(result: xr.Dataset) -> bytes:
+    plates = KINDS[result.attrs["kind"]].contents(result).plates
+    if not plates:
+        raise InputError("This result has no figure.")
+    return png(plates[0].draw())
+
+
+def result_file(result: xr.Dataset) -> bytes:
+    with TemporaryDirectory() as folder:
+        return save(result, Path(folder, "results.nc")).read_bytes()

@@ -1,0 +1,235 @@
+"""Controls, made from what agent types and generators declare, and what their values mean."""
+
+import inspect
+import math
+from collections.abc import Callable, Iterator
+from typing import Any, Literal, get_args, get_origin, get_type_hints
+
+from ..agents.base import OpinionAgent
+from ..agents.traits import Grid, Schedule
+from ..errors import InputError, unknown
+from ..files.names import public
+from ..files.networks import read_network
+from ..networks.families import Generator
+from ..plots.estimates import capital, shown, spaced
+from ..sampling.sources import Uniform
+from .settings import Settings
+
+Field = dict[str, Any]
+EVERYONE, UPLOADED, GIVEN = "Everyone hears everyone", "From a file…", "The scenario's"
+_SIGNS = "signs", "camps", "negative_share"
+# The program supplies these keywords of `read_network`.
+_SUPPLIED = "path", "nodes", "negative_ties"
+
+
+def trait_fields(agent_type: Any, settings: Settings, given: set[str]) -> list[Field]:
+    """Return a control for each input that a control can express, or that the scenario sets."""
+    fields = []
+    # The type's own inputs matter more than those that it inherits.
+    for name in sorted(agent_type.declared, key=lambda n: n not in ("opinion", *vars(agent_type))):
+        declared = agent_type.declared[name]
+        key = "shares" if name in agent_type.shares and "shares" in settings else name
+        field = _field(name, declared.doc) | {"given": key in settings}
+        if declared.over or isinstance(declared, Schedule):
+            fields += [field | _fixed(_in_words(settings[key]))] if key in settings else []
+        elif name in given and key not in settings:
+            fields.append(field | _fixed("from the scenario"))
+        else:
+            fields.append(field | _control(declared, settings.get(key, declared.initial)))
+            fields[-1]["varies"] &= name not in agent_type.shares
+    return fields
+
+
+def _field(key: str, doc: str = "") -> Field:
+    label = "First opinions" if key == "opinion" else capital(spaced(key))
+    return {"key": key, "label": label, "doc": doc, "varies": False, "value": None, "note": ""}
+
+
+def _control(declared: Any, given: Any) -> Field:
+    is_each = declared.per == "agent"
+    if choices := getattr(declared, "choices", ()):
+        if is_each and not isinstance(given, str):
+            return {"kind": "choice", "options": ["", *choices], "value": "", "blank": "at random"}
+        return {"kind": "choice", "options": list(choices), "value": given}
+    if _is_flag(declared) and not is_each and isinstance(given, bool | int):
+        return {"kind": "flag", "value": bool(given)}
+    value = _as_control(given)
+    field = {"value": value, "note": "" if value is not None else _in_words(given)}
+    if isinstance(declared, Grid) or declared.span is None:
+        return field | {"kind": "number"}
+    low, high = declared.span
+    step = 1 if declared.whole else 10 ** math.floor(math.log10((high - low) / 50))
+    if _is_flag(declared) and is_each:
+        label = f"{capital(spaced(declared.name))}, as a share"
+        return field | {"kind": "slider", "low": 0, "high": 1, "step": 0.01, "label": label}
+    low += step if declared.above_low and low == declared.low else 0
+    varies = is_each and not declared.whole
+    return field | {"kind": "slider", "low": low, "high": high, "step": step, "varies": varies}
+
+
+def _fixed(note: str) -> Field:
+    return {"kind": "fixed", "note": note}
+
+
+def _is_flag(declared: Any) -> bool:
+    return declared.whole and (declared.low, declared.high) == (0, 1)
+
+
+def _as_control(given: Any) -> Any:
+    """Return a number, the two ends of a uniform range, or None for anything else."""
+    if isinstance(given, Uniform):
+        return [given.low, given.high]
+    if isinstance(given, dict) and given.keys() == {"distribution", "p"}:
+        return given["p"] if given["distribution"] == "bernoulli" else None
+    if isinstance(given, dict) and given.keys() == {"distribution", "loc", "scale"}:
+        ends = [given["loc"], round(given["loc"] + given["scale"], 12)]
+        return ends if given["distribution"] == "uniform" else None
+    return float(given) if isinstance(given, int | float) else None
+
+
+def _in_words(given: Any) -> str:
+    if isinstance(given, dict) and "values" not in given:
+        (_, first), *rest = given.items()
+        details = ", ".join(f"{spaced(key)} {shown(value)}" for key, value in rest)
+        return f"{first}: {details}" if details else str(first)
+    if isinstance(given, dict | list):
+        return "as the scenario lists"
+    return str(given) if isinstance(given, str) else ""
+
+
+def with_trait(settings: Settings, agent_type: Any, name: str, value: Any) -> Settings:
+    """Return the settings with what a control gave. None or "" is the default."""
+    if name not in agent_type.declared:
+        raise unknown("input", name, agent_type.declared)
+    declared = agent_type.declared[name]
+    dropped = [*agent_type.shares, "shares"] if name in agent_type.shares else [name]
+    rest = {key: given for key, given in settings.items() if key not in dropped}
+    if value is None or value == "":
+        return rest
+    if getattr(declared, "choices", ()) or isinstance(value, bool):
+        return rest | {name: value}
+    ends = [_number(name, end) for end in (value if isinstance(value, list) else [value])]
+    low, high = min(ends), max(ends)
+    if low < high:
+        return rest | {name: {"distribution": "uniform", "loc": low, "scale": high - low}}
+    if name in agent_type.shares:
+        return rest | _shares(settings, agent_type, name, low)
+    if _is_flag(declared) and declared.per == "agent" and 0 < low < 1:
+        return rest | {name: {"distribution": "bernoulli", "p": low}}
+    return rest | {name: low}
+
+
+def _number(name: str, value: Any) -> float:
+    if not isinstance(value, int | float):
+        raise InputError(f"{name} is {value!r:.60}; it must be a number, with a decimal point.")
+    return value
+
+
+def _shares(settings: Settings, agent_type: Any, name: str, value: float) -> Settings:
+    """Return all the shares: the others keep their proportions, and make up the rest."""
+    if not agent_type.declared[name].allows(value):
+        raise agent_type.declared[name].refusal(value)
+    others = [other for other in agent_type.shares if other != name]
+    before = [settings.get(other, agent_type.declared[other].default) for other in others]
+    parts = [part if isinstance(part, int | float) else 1 for part in before]
+    parts = parts if sum(parts) else [1] * len(parts)
+    shares = (round((1 - value) * part / sum(parts), 12) for part in parts)
+    return {name: value, **dict(zip(others, shares, strict=True))}
+
+
+def needed_traits(agent_type: Any) -> Settings:
+    """Return the middle of the span of each trait that has no default, so that the type can run."""
+    if agent_type.prepare.__code__ is not OpinionAgent.prepare.__code__:  # type: ignore[attr-defined]
+        return {}
+    return {
+        name: round(sum(one.span) / 2) if one.whole else sum(one.span) / 2
+        for name, one in agent_type.declared.items()
+        if one.initial is None and one.span and name not in agent_type.shares
+    } | {name: 1 / len(agent_type.shares) for name in _without_default(agent_type)}
+
+
+def _without_default(agent_type: Any) -> list[str]:
+    shares = agent_type.shares
+    return shares if any(agent_type.declared[name].initial is None for name in shares) else []
+
+
+def generators() -> dict[str, Any]:
+    """Return the built-in generators of networks by name."""
+    found = {name: it for name, it in public("networks").items() if isinstance(it, type)}
+    return {name: kind for name, kind in found.items() if issubclass(kind, Generator)}
+
+
+def network_kind(network: Any) -> str:
+    """Return the entry of the network picker that stands for a scenario's network."""
+    if isinstance(network, int) or (isinstance(network, dict) and network.keys() == {"agents"}):
+        return EVERYONE
+    if isinstance(network, dict) and network.get("generator") in generators():
+        return network["generator"]
+    return UPLOADED if isinstance(network, dict) and "file" in network else GIVEN
+
+
+def new_network(kind: str, agents: int) -> Settings:
+    """Return a network of this kind, with about this many agents."""
+    if kind == EVERYONE:
+        return {"agents": agents}
+    if kind not in generators():
+        raise unknown("network", kind, [*generators(), EVERYONE])
+    # Fewer would be refused with the generators' other defaults.
+    agents = agents if agents > 10 else 100
+    sizes = {"agents": agents, "side": round(math.sqrt(agents))}
+    keywords = inspect.signature(generators()[kind]).parameters
+    return {"generator": kind, **{key: size for key, size in sizes.items() if key in keywords}}
+
+
+def unsigned(network: Any) -> Any:
+    """Return a generated network without its negative ties."""
+    if network_kind(network) not in generators():
+        return network
+    return {key: value for key, value in network.items() if key not in _SIGNS}
+
+
+def network_fields(network: Any, takes_signs: bool) -> list[Field]:
+    """Return a control for each keyword of the network's generator, or of its file's reader."""
+    kind = network_kind(network)
+    if kind == GIVEN:
+        return []
+    if kind == EVERYONE:
+        agents = network if isinstance(network, int) else network["agents"]
+        return [_field("agents") | {"kind": "number", "value": agents}]
+    if kind == UPLOADED:
+        return [*_keyword_fields(read_network, network, _SUPPLIED)]
+    hidden = [] if takes_signs else [*_SIGNS]
+    if "signs" in inspect.signature(generators()[kind]).parameters:
+        needs = {"camps": "camps", "negative_share": "random"}
+        hidden += [key for key, signs in needs.items() if network.get("signs") != signs]
+    return [*_keyword_fields(generators()[kind], network, hidden)]
+
+
+def _keyword_fields(function: Callable[..., Any], given: Settings, hidden: Any) -> Iterator[Field]:
+    hints = get_type_hints(function)
+    for name, parameter in inspect.signature(function).parameters.items():
+        if name in hidden or name not in hints:
+            continue
+        default = None if parameter.default is parameter.empty else parameter.default
+        field = _field(name) | {"value": given.get(name, default), "given": name in given}
+        kinds = [hints[name]] if get_origin(hints[name]) is Literal else get_args(hints[name])
+        kinds = kinds or [hints[name]]
+        words = [word for kind in kinds if get_origin(kind) is Literal for word in get_args(kind)]
+        if words or (bool in kinds and default is None):
+            options = [""] * (default is None) + (words or [True, False])
+            value = "" if field["value"] is None else field["value"]
+            yield field | {"kind": "choice", "options": options, "value": value}
+        elif bool in kinds:
+            yield field | {"kind": "flag"}
+        else:
+            yield field | {"kind": "text" if str in kinds else "number"}
+
+
+def with_keyword(network: Any, key: str, value: Any) -> Settings:
+    """Return the network with what a control gave. None or "" is the default."""
+    if key not in [field["key"] for field in network_fields(network, takes_signs=True)]:
+        raise InputError(f"This network has no setting {key!r}.")
+    table = dict(network) if isinstance(network, dict) else {}
+    table = unsigned(table) if key == "signs" else table
+    table.pop(key, None)
+    return table if value is None or value == "" else table | {key: value}

@@ -1,0 +1,138 @@
+"""What the app was started with: the only code that it runs, and the only files that it reads."""
+
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+import xarray as xr
+
+from ..errors import InputError, unknown
+from ..files.jobs import prepare
+from ..files.names import Folder, agent_types, is_agent_type
+from ..files.outputs import Output
+from ..files.scenarios import Scenario, bundled, read_scenario
+from ..studies.results import as_dataset
+from ..studies.store import load
+from . import limits
+from .settings import one_run
+
+_CURE = "Pick its scenario in the app first, or start with: opinion-abm app SCENARIO RESULT."
+
+
+@dataclass
+class Sealed(Folder):
+    """A folder that knows only the `files` and the `names` of code that were vouched for."""
+
+    files: dict[str, Path] = field(default_factory=dict)
+    names: dict[str, Any] = field(default_factory=dict)
+    modules: dict[str, Path] = field(default_factory=dict)
+
+    def fresh(self, files: Mapping[str, Path]) -> Self:
+        """Return a copy for one job to use, with some further files."""
+        return replace(self, files={**self.files, **files}, used={})
+
+    def file(self, name: object) -> Path:
+        if not isinstance(name, str) or name not in self.files:
+            raise InputError(f"The app was not given the file {name!r}. {_CURE}")
+        self.used[name] = self.files[name]
+        return self.files[name]
+
+    def find(self, kind: str, name: object, built_in: dict[str, Any]) -> Callable[..., Any]:
+        if not (isinstance(name, str) and ":" in name):
+            return super().find(kind, name, built_in)
+        if name not in self.names:
+            raise InputError(f"The app runs no code that it was not given, such as {name}. {_CURE}")
+        self.used |= self.modules
+        return self.names[name]
+
+
+@dataclass
+class _Trusting(Folder):
+    """A folder that remembers what a trusted scenario named."""
+
+    names: dict[str, Any] = field(default_factory=dict)
+
+    def find(self, kind: str, name: object, built_in: dict[str, Any]) -> Callable[..., Any]:
+        self.names[str(name)] = super().find(kind, name, built_in)
+        return self.names[str(name)]
+
+    def own_types(self, module: str) -> dict[str, Any]:
+        members = vars(self._import(module)).items()
+        own = {name: it for name, it in members if is_agent_type(it) and it.__module__ == module}
+        return {f"{module}:{name}": it for name, it in own.items()}
+
+    def sealed(self) -> Sealed:
+        modules = {name: path for name, path in self.used.items() if name in self._modules}
+        files = {name: path for name, path in self.used.items() if name not in modules}
+        return Sealed(self.path, files=files, names=self.names, modules=modules)
+
+
+class Library:
+    """The agent types, scenarios and result on offer. Visitors share it, and none changes it."""
+
+    def __init__(self, *sources: Any) -> None:
+        self.own_types: dict[str, Any] = {}
+        self.scenarios: dict[str, Scenario] = {}
+        self.result: xr.Dataset | None = None
+        self._opened: dict[str, tuple[dict[str, Any], Sealed]] = {}
+        self._lock = threading.Lock()
+        for source in sources:
+            self._add(source)
+        self.first = next(iter(self.scenarios), None)
+        for name, path in bundled().items():
+            self.scenarios.setdefault(name, read_scenario(path))
+
+    @property
+    def types(self) -> dict[str, Any]:
+        """The agent types by the names that a scenario gives them, the user's own first."""
+        return self.own_types | agent_types()
+
+    def open(self, name: str | None) -> tuple[dict[str, Any], Sealed]:
+        """Return the settings of one run of a scenario, and all that they may name."""
+        if name is None:
+            agent_type = next(iter(self.own_types), "BoundedConfidence")
+            return {"agent_type": agent_type, "rng": 1}, Sealed(Path.cwd(), names=self.own_types)
+        if name not in self.scenarios:
+            raise unknown("scenario", name, self.scenarios)
+        with self._lock:
+            if name not in self._opened:
+                scenario = self.scenarios[name]
+                limits.check_settings(one_run(scenario))
+                folder = _Trusting(scenario.path.parent)
+                job = prepare(scenario, folder=folder)
+                self._opened[name] = one_run(job.scenario), folder.sealed()
+        settings, sealed = self._opened[name]
+        return settings, replace(sealed, names=self.own_types | sealed.names)
+
+    def _add(self, source: Any) -> None:
+        if is_agent_type(source):
+            module = "my_agents" if source.__module__ == "__main__" else source.__module__
+            if source not in agent_types().values():
+                self.own_types[f"{module}:{source.__name__}"] = source
+        elif isinstance(source, str | PathLike):
+            self._add_file(Path(source).expanduser())
+        else:
+            self._add_result(as_dataset(source))
+
+    def _add_file(self, path: Path) -> None:
+        if Output(path).result.is_file() or path.suffix == ".nc":
+            self._add_result(load(Output(path).result if path.is_dir() else path))
+        elif path.suffix == ".py":
+            if not path.is_file():
+                raise InputError(f"There is no file {path}; name one that defines agent types.")
+            if not (found := _Trusting(path.parent).own_types(path.stem)):
+                raise InputError(f"{path.name} defines no subclass of OpinionAgent.")
+            self.own_types |= found
+        else:
+            scenario = read_scenario(path)
+            self.scenarios[scenario.path.stem] = scenario
+            names = self.open(scenario.path.stem)[1].names.items()
+            self.own_types |= {name: it for name, it in names if ":" in name and is_agent_type(it)}
+
+    def _add_result(self, result: xr.Dataset) -> None:
+        if self.result is not None:
+            raise InputError("The app opens one result at a time; name just one.")
+        self.result = result

@@ -1,0 +1,202 @@
+"""One visitor's settings and files, and the run that they make."""
+
+import time
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path, PureWindowsPath
+from tempfile import TemporaryDirectory, mkdtemp
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from ..errors import InputError, unknown, whole_number
+from ..files.jobs import Job, prepare
+from ..files.scenarios import Scenario
+from ..studies.study import Study
+from . import forms, limits
+from .library import Library, Sealed
+from .settings import DEFAULT_NETWORK, UNSAVED, Settings, as_scenario, of_cell, one_run, swept_point
+from .watch import Watch
+
+_SECONDS_TO_FIND = 20
+
+
+class Session:
+    """Every change either gives a new run or raises, and then leaves all as it was."""
+
+    settings: Settings
+    trial: int
+    watch: Watch
+    folder: Sealed
+    job: Job
+
+    def __init__(self, library: Library) -> None:
+        self.library, self.uploads = library, dict[str, Path]()
+        self._scratch = TemporaryDirectory(prefix="opinion-abm-")
+        self._found: tuple[Any, int] = None, -1
+        self.open(library.first)
+
+    def close(self) -> None:
+        self._scratch.cleanup()
+
+    @property
+    def agent_type(self) -> Any:
+        return self.watch.model.agent_type
+
+    @property
+    def steps(self) -> int:
+        """How long a study's trials run."""
+        return self.settings.get("steps", self.agent_type.default_steps)
+
+    @property
+    def given(self) -> set[str]:
+        """The inputs that are not at their defaults, those from tables and surveys included."""
+        return self.job.study._experiments[0].setup.given
+
+    def prepared(self, scenario: Scenario, folder: Sealed | None = None) -> Job:
+        """Return a scenario's job, if it is within the limits and names only what is on offer."""
+        limits.check_settings(scenario.settings)
+        return prepare(scenario, folder=(folder or self.folder).fresh(self.uploads))
+
+    def start(self, settings: Settings, trial: int = 0, folder: Sealed | None = None) -> None:
+        """Begin this trial of these settings."""
+        folder, trial = folder or self.folder, whole_number("trial", trial, 0)
+        limits.at_most("trials", trial + 1, limits.TRIALS)
+        job = self.prepared(as_scenario(settings, "likelihood", trials=1), folder)
+        model = job.study.model(trial, **swept_point(settings))
+        self.watch = Watch(model, job.study._design.arguments.get("tendency"), is_own=True)
+        self.settings, self.trial, self.folder, self.job = settings, trial, folder, job
+
+    def reset(self) -> None:
+        model = self.job.study.model(self.trial, **swept_point(self.settings))
+        self.watch = Watch(model, self.watch.survey, is_own=True)
+
+    def open(self, name: str | None) -> None:
+        """Begin one of the library's scenarios."""
+        settings, folder = self.library.open(name)
+        needed = {} if name else forms.needed_traits(self.library.types[settings["agent_type"]])
+        uploads, self.uploads = self.uploads, {}  # they might have the names of its files
+        try:
+            self.start({"network": DEFAULT_NETWORK} | needed | settings, 0, folder)
+        except Exception:
+            self.uploads = uploads
+            raise
+        self.opened = name
+
+    def pick_type(self, name: str) -> None:
+        """Change the agent type, keeping the seed and, where it stands by itself, the network."""
+        if name not in self.library.types:
+            raise unknown("agent type", name, self.library.types)
+        agent_type, network = self.library.types[name], self.settings["network"]
+        if self.settings.keys() & {"population", "survey"}:
+            network = DEFAULT_NETWORK
+        network = network if agent_type.negative_ties else forms.unsigned(network)
+        kept = {"agent_type": name, "rng": self.settings["rng"], "network": network}
+        self.start(kept | forms.needed_traits(agent_type), self.trial)
+        self.opened = None
+
+    def change(self, key: str, value: Any) -> None:
+        """Change the trial, the seed, the steps or an input."""
+        if key == "trial":
+            self.start(self.settings, value)
+        elif key in ("rng", "steps"):
+            self.start(self.settings | {key: whole_number(key, value, 0)}, self.trial)
+        else:
+            self.start(forms.with_trait(self.settings, self.agent_type, key, value), self.trial)
+
+    def use_network(self, network: Any, files: Mapping[str, Path] | None = None) -> None:
+        before, self.uploads = self.uploads, self.uploads | dict(files or {})
+        try:
+            self.start(self.settings | {"network": network}, self.trial)
+        except Exception:
+            self.uploads = before
+            raise
+
+    def keep(self, name: str, content: bytes) -> Path:
+        """Store an upload under the last part of its name, in a folder of its own."""
+        limits.check_upload(content)
+        name = PureWindowsPath(name).name[-100:]
+        if not name.strip(".") or not name.isprintable():
+            raise InputError(f"{name!r} is no name for a file; rename it.")
+        held = sum(path.stat().st_size for path in Path(self._scratch.name).glob("*/*"))
+        limits.at_most("bytes of uploads in one visit", held, 20 * limits.UPLOAD_BYTES)
+        path = Path(mkdtemp(dir=self._scratch.name), name)
+        path.write_bytes(content)
+        return path
+
+    def replay(self, result: xr.Dataset, at: Mapping[str, int], answer: int) -> bool:
+        """Begin a trial behind one count, the next each time. Say if it gives that answer.
+
+        Parameters
+        ----------
+        at
+            The position on each axis of the result's sweeps and, in a QOL Table, of the cell.
+        answer
+            The position of the outcome or question.
+        """
+        scenario = self.scenario_of(result)
+        settings, chosen = one_run(scenario, at), result.isel(dict(at))
+        if result.attrs["kind"] == "qol":
+            name = settings["agent_type"]
+            settings |= of_cell(chosen, self.folder.find("agent type", name, self.library.types))
+        question = scenario.settings[scenario.analysis].get("question")
+        asked = {"question": question} if question else {}
+        job = self.prepared(as_scenario(settings, "likelihood", trials=1, **asked))
+        self._check_unchanged(scenario, result)
+        happened = bool(chosen["successes"].values[answer])
+        key, trials = (settings, answer), int(result["trials"])
+        first = self._found[1] + 1 if self._found[0] == key else 0
+        trial = first % trials
+        if happened:
+            spans = range(first, trials), range(first)
+            trial = _first_with(job.study, job.keywords.get("question"), answer, spans)
+        self.start(settings, trial)
+        self._found, self.opened = (key, trial), None
+        return happened
+
+    def scenario_of(self, result: xr.Dataset) -> Scenario:
+        try:
+            scenario = Scenario(UNSAVED, tomllib.loads(result.attrs["scenario"]))
+        except (KeyError, TypeError, tomllib.TOMLDecodeError) as error:
+            raise InputError(
+                "This result holds no scenario, so the app cannot replay it; use study.model(trial)"
+                " in Python."
+            ) from error
+        return scenario
+
+    def _check_unchanged(self, scenario: Scenario, result: xr.Dataset) -> None:
+        """Refuse to pass off another run as the result's own."""
+        if not (self.folder.files or self.folder.modules or self.uploads):
+            return
+        for network in _swept_networks(scenario):
+            limits.check_settings({"network": network})
+        job = self.prepared(scenario)
+        if job.folder.used and job.identity != result.attrs.get("identity"):
+            raise InputError(
+                f"{', '.join(job.folder.used)} or the rule has changed since this result was made,"
+                " so its trials cannot be replayed; run the study again."
+            )
+
+
+def _swept_networks(scenario: Scenario) -> list[Any]:
+    networks = scenario.outline().sweep.get("network", [])
+    return list(networks.values() if isinstance(networks, dict) else networks)
+
+
+def _first_with(study: Study, question: Any, answer: int, spans: tuple[range, ...]) -> int:
+    """Return the first trial in these spans that gives an answer. Results keep only counts."""
+    (experiment,), asked = study._experiments, study._asked(question)
+    size, give_up = 1, time.monotonic() + _SECONDS_TO_FIND
+    for span in spans:
+        while span:
+            if time.monotonic() > give_up:
+                raise InputError(
+                    f"No such trial turned up in {_SECONDS_TO_FIND} s; it is too rare."
+                )
+            (seen,) = experiment.observe(span[:size], sorted(asked.needs), asked)
+            yes = np.concatenate(seen, axis=1)[answer]
+            if yes.any():
+                return span[int(yes.argmax())]
+            span, size = span[size:], min(8 * size, experiment.block_size(limits.TRIALS, 1))
+    raise InputError("No trial gives that here, so the result was made with other code or files.")

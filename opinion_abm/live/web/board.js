@@ -1,0 +1,52 @@
+module.exports = widget({
+  data: () => ({ pointed: null }),
+
+  computed: {
+    result() { return parsed(this.shown); },
+    running() { return parsed(this.progress); },
+    table() { return this.result && this.result.table; },
+    maps() { return this.table.maps.map((text) => unpack(text)); },
+    legend() { return gradient(unpack(this.table.palette)); },
+    cell() {
+      const { rows, columns } = this.table, [row, column] = this.pointed || [];
+      if (!rows.places[row] || !columns.places[column]) return null;
+      const place = (axis, at) => axis.names.map((name, which) => `${name} ${short(axis.places[at][which])}`);
+      const [height, width] = [100 / rows.sets.length, 100 / columns.sets.length];
+      return {
+        words: [...place(rows, row), ...place(columns, column)].join(" · "),
+        shares: this.maps.map((map) => map[row * columns.sets.length + column] / 255),
+        box: { top: `${row * height}%`, left: `${column * width}%`, height: `${height}%`, width: `${width}%` },
+      };
+    },
+  },
+
+  watch: { shown() { this.$nextTick(this.paint); } },
+  mounted() { this.paint(); },
+
+  methods: {
+    percent: (share, digits = 1) => `${(100 * share).toFixed(digits)}%`,
+
+    // A canvas has a pixel for each cell, and the page enlarges it.
+    paint() {
+      if (!this.table) return;
+      const palette = unpack(this.table.palette, Uint32Array), { rows, columns } = this.table;
+      this.$el.querySelectorAll(".oa-map canvas").forEach((canvas, answer) => {
+        [canvas.width, canvas.height] = [columns.sets.length, rows.sets.length];
+        const colours = Uint32Array.from(this.maps[answer], (level) => palette[level]);
+        canvas.getContext("2d").putImageData(new ImageData(new Uint8ClampedArray(colours.buffer), canvas.width), 0, 0);
+      });
+    },
+
+    point({ target, offsetX, offsetY }) {
+      const along = (offset, length, cells) => Math.max(0, Math.min(cells - 1, Math.floor((offset / length) * cells)));
+      this.pointed = [along(offsetY, target.clientHeight, target.height), along(offsetX, target.clientWidth, target.width)];
+    },
+
+    replay(answer, event) {
+      if (!this.result.replays) return;
+      if (event) this.point(event);
+      const cell = event && [this.table.rows.sets[this.pointed[0]], this.table.columns.sets[this.pointed[1]]];
+      this.ask("replay", answer, cell || null, this.result.bars[answer].label);
+    },
+  },
+});

@@ -1,0 +1,49 @@
+// What every widget's script starts with.
+
+const INK = "#222222", MUTED = "#667080", FAINT = "#dfe3e8";
+
+function unpack(text, Type = Uint8Array) {
+  const characters = atob(text), bytes = new Uint8Array(characters.length);
+  for (let at = 0; at < bytes.length; at++) bytes[at] = characters.charCodeAt(at);
+  return new Type(bytes.buffer);
+}
+
+// Vue does not watch what is frozen.
+const parsed = (text) => Object.freeze(JSON.parse(text));
+const rgb = (palette, level) => `rgb(${palette.subarray(4 * level, 4 * level + 3)})`;
+const signed = (text) => String(text).replace(/^-(?=0\.0*$)/, "").replace("-", "−");
+const short = (number) => signed(+number.toPrecision(4));
+const counted = (number) => number.toLocaleString("en-GB");
+
+function gradient(palette) {
+  const stops = [0, 64, 128, 191, 255].map((level) => rgb(palette, level));
+  return `linear-gradient(to right, ${stops})`;
+}
+
+// What was typed, as a number if it is one. Python refuses the rest in its own words.
+function typed(text) {
+  const trimmed = text.trim().replace("−", "-");
+  return trimmed === "" ? null : Number.isFinite(+trimmed) ? +trimmed : trimmed;
+}
+
+// Adds to a widget the requests that Python answers, and the error that the last one met.
+function widget(own) {
+  return {
+    ...own,
+    data: () => ({ waiting: 0, answers: 0, ...own.data() }),
+    computed: { trouble() { return parsed(this.fault); }, ...own.computed },
+    methods: {
+      counted, short,
+      ask(...request) {
+        const buffers = request.at(-1) instanceof ArrayBuffer ? [request.pop()] : undefined;
+        this.waiting++;
+        this.request(request, buffers);
+      },
+      jupyter_answered() {
+        this.waiting = Math.max(0, this.waiting - 1);
+        this.answers++;
+      },
+      ...own.methods,
+    },
+  };
+}

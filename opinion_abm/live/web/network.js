@@ -1,0 +1,105 @@
+// The network, in three layers: ties, drawn once; agents, recoloured each frame; and marks on a few.
+
+class Network {
+  constructor(layers, scene) {
+    this.layers = layers;
+    const found = surface(layers.ties);
+    if (!found) return;
+    const { width, height, scale } = found, places = unpack(scene.places, Float32Array);
+    const room = Math.sqrt((width * height) / scene.agents), typical = Math.min(22, (scene.agents > 300 ? 0.36 : 0.17) * room);
+    this.radii = unpack(scene.sizes, Float32Array).map((size) => Math.max(0.8, Math.min(30, size * typical)));
+    const margin = 8 + 1.5 * typical, side = Math.min(width, height) - 2 * margin;
+    const [across, down] = [width, height].map((full) => Math.min(full - 2 * margin, 1.25 * side));
+    this.x = this.radii.map((_, agent) => (width - across) / 2 + across * places[2 * agent]);
+    this.y = this.radii.map((_, agent) => (height - down) / 2 + down * places[2 * agent + 1]);
+    this.edges = unpack(scene.edges, Uint16Array);
+    this.drawTies(found.pen, unpack(scene.opposed), scene.opponents);
+    this.findPixels(surface(layers.agents).pen, scale);
+  }
+
+  drawTies(pen, opposed, colour) {
+    const { x, y, edges } = this, faint = Math.min(0.8, 7 / Math.sqrt(opposed.length)) * (opposed.length > 3000 ? 0.5 : 1);
+    for (const sign of [0, 1]) {
+      Object.assign(pen, { strokeStyle: sign ? colour : "#7d8794", globalAlpha: Math.min(1, faint * (1 + 0.5 * sign)) });
+      pen.lineWidth = opposed.length < 30 ? 2 : 1;
+      pen.setLineDash(sign ? [5, 3] : []);
+      pen.beginPath();
+      opposed.forEach((own, tie) => {
+        if (own !== sign) return;
+        pen.moveTo(x[edges[2 * tie]], y[edges[2 * tie]]);
+        pen.lineTo(x[edges[2 * tie + 1]], y[edges[2 * tie + 1]]);
+      });
+      pen.stroke();
+    }
+  }
+
+  // Each pixel learns its agent once. A frame then costs the same however many agents there are.
+  findPixels(pen, scale) {
+    const { width, height } = pen.canvas, size = width * height;
+    const [owner, cover, depth] = [new Int32Array(size), new Uint8Array(size), new Uint8Array(size)];
+    const order = Array.from(this.radii.keys()).sort((a, b) => this.radii[a] - this.radii[b]);
+    const unit = (value) => Math.max(0, Math.min(1, value));
+    for (const agent of order) {
+      const [x, y, radius] = [this.x, this.y, this.radii].map((values) => values[agent] * scale);
+      const rim = radius > 2.5 * scale ? Math.min(1.5 * scale, 0.22 * radius) : 0;
+      for (let row = Math.max(0, Math.floor(y - radius)); row < Math.min(height, y + radius + 1); row++) {
+        for (let column = Math.max(0, Math.floor(x - radius)); column < Math.min(width, x + radius + 1); column++) {
+          const inside = radius - Math.hypot(column + 0.5 - x, row + 0.5 - y) + 0.5, at = row * width + column;
+          if (inside <= 0 || (inside < 0.5 && cover[at])) continue;
+          [owner[at], cover[at]] = [agent, Math.max(cover[at], 255 * unit(inside))];
+          depth[at] = rim ? 255 * unit(inside - rim) : 255;
+        }
+      }
+    }
+    this.pixels = Uint32Array.from(cover.keys()).filter((at) => cover[at]);
+    Object.assign(this, { owner, cover, depth, pen, image: pen.createImageData(width, height) });
+  }
+
+  draw(frame, palette) {
+    if (!this.image) return;
+    const { owner, cover, depth, pixels } = this, data = this.image.data;
+    const levels = unpack(frame.levels), settled = frame.settled && unpack(frame.settled);
+    for (let next = 0; next < pixels.length; next++) {
+      const at = pixels[next], agent = owner[at], colour = 4 * levels[agent];
+      const rim = settled ? (settled[agent] ? 0 : 1) : 0.72, shade = rim + ((1 - rim) * depth[at]) / 255;
+      for (let part = 0; part < 3; part++) data[4 * at + part] = palette[colour + part] * shade;
+      data[4 * at + 3] = cover[at];
+    }
+    this.pen.putImageData(this.image, 0, 0);
+    const marks = JSON.stringify([frame.pinned, frame.agent && frame.agent.number]);
+    if (marks !== this.marks) this.drawMarks(frame.pinned, frame.agent && frame.agent.number);
+    this.marks = marks;
+  }
+
+  drawMarks(pinned, picked) {
+    const { pen } = surface(this.layers.marks), { x, y, radii, edges } = this;
+    Object.assign(pen, { strokeStyle: INK, lineWidth: 1.5 });
+    for (const agent of pinned) {
+      const half = radii[agent] + 2;
+      pen.strokeRect(x[agent] - half, y[agent] - half, 2 * half, 2 * half);
+    }
+    if (picked === null) return;
+    pen.beginPath();
+    pen.arc(x[picked], y[picked], radii[picked] + 4, 0, 2 * Math.PI);
+    pen.stroke();
+    pen.beginPath();
+    edges.forEach((end, at) => {
+      if (end !== picked) return;
+      const other = edges[at ^ 1];
+      pen.moveTo(x[other] + radii[other] + 2, y[other]);
+      pen.arc(x[other], y[other], radii[other] + 2, 0, 2 * Math.PI);
+    });
+    pen.lineWidth = 0.8;
+    pen.stroke();
+  }
+
+  // The agent at a point, or null.
+  at(x, y) {
+    let [nearest, gap] = [null, 8];
+    (this.radii || []).forEach((radius, agent) => {
+      const away = Math.hypot(this.x[agent] - x, this.y[agent] - y) - radius;
+      if (away < gap) [nearest, gap] = [agent, away];
+    });
+    return nearest;
+  }
+}
