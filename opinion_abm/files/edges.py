@@ -3,6 +3,7 @@
 import math
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from typing import Any, Literal
 
 import numpy as np
@@ -60,14 +61,22 @@ def without_header(table: Table, pairs: list[Any], header: bool | None) -> Table
 
 
 def _without_remarks(table: Table) -> Table:
-    """Drop lines such as ``#Nodes: 5`` from the top of a list in which ids are numbers."""
-    marked = table.cells.iloc[:, 0].str.startswith(("#", "%")).cummin()
-    rest = table.cells[~marked.to_numpy(bool)]
-    if len(rest) in (0, len(marked)) or not rest.iloc[1:, 0].str.isdigit().all():
+    """Drop titles, and lines such as ``#Nodes: 5``, from above a list in which ids are numbers."""
+
+    def is_remark(cells: tuple[str, ...]) -> bool:
+        first, *others = filter(None, cells)
+        if not others:
+            return not math.isfinite(as_number(first))
+        # With a number beside it, a hashtag is one end of an edge.
+        return first.startswith(("#", "%")) and (first.endswith(":") or not others[0].isdigit())
+
+    remarks = sum(1 for _ in takewhile(is_remark, table.cells.itertuples(index=False, name=None)))
+    rest = table.cells.iloc[remarks:]
+    if not remarks or rest.empty:
         return table
-    if len(rest) == 1 and not rest.iat[0, 0].isdigit():
-        return table
-    return replace(table, cells=rest.loc[:, (rest != "").any().to_numpy()])
+    rest = rest.loc[:, (rest != "").any().to_numpy()]
+    ends = rest.iloc[min(1, len(rest) - 1) :, :2]  # The first row may be a header.
+    return replace(table, cells=rest) if all(map(str.isdigit, ends.to_numpy().flat)) else table
 
 
 def end_columns(table: Table, pairs: list[Any], required: bool) -> list[Any]:

@@ -10,10 +10,7 @@ import pandas as pd
 
 from ..errors import InputError
 from .edges import USUAL_ENDS, Listing
-from .tables import Table, as_label, as_number
-
-# What people put where someone meets themselves.
-_ON_THE_DIAGONAL = {"-", "--", "—", "–", "x", "na", "n/a", "nan", "."}
+from .tables import GAPS, Table, as_label, as_number
 
 
 def is_matrix(table: Table) -> bool:
@@ -21,10 +18,11 @@ def is_matrix(table: Table) -> bool:
     if len(table.cells.columns) < 3 or table.row_naming(*USUAL_ENDS) is not None:
         return False
     cells = _without_titles(table).to_numpy()
-    (rows, columns), top, side = cells.shape, {*cells[0, 1:]}, {*cells[1:, 0]}
+    rows, columns = cells.shape
+    top, side = ({cell.casefold() for cell in margin} for margin in (cells[0, 1:], cells[1:, 0]))
     if not _is_number(cells[0, 0]) and len(top & side) > max(1, (max(rows, columns) - 1) / 2):
         return True
-    # A list of three ties with weights is square too, but its first two columns are alike.
+    # A short list of edges with weights is square too, but seldom has a diagonal's worth of zeros.
     inner = cells[1:, 1:].ravel()
     if abs(rows - columns) <= 1 and all(_is_number(cell) or _is_gap(cell) for cell in inner):
         zeros = sum(as_number(cell) == 0 or _is_gap(cell) for cell in cells.ravel())
@@ -50,6 +48,7 @@ def read_matrix(table: Table, nodes: list[Hashable] | None) -> Listing:
         top = side = top if has_top else side
     labels, order = _matched(table.name, side, top)
     cells = cells[:, order]
+    _refuse_blanks(table, cells, rows)
     np.fill_diagonal(cells, ["" if _is_gap(cell) else cell for cell in cells.diagonal()])
     row, column = np.nonzero((cells != "") & (cells != "0"))
     names, numbers = np.array(side, object), rows.tolist()
@@ -58,8 +57,22 @@ def read_matrix(table: Table, nodes: list[Hashable] | None) -> Listing:
     edges = Table(table.name, pd.DataFrame(entries, places, dtype=object))
     weights = np.zeros(cells.shape)
     weights[row, column] = edges.numbers("weight")
-    kind = "symmetric" if (weights == weights.T).all() else None
-    return Listing(edges, ["source", "target"], labels, kind=kind)  # type: ignore[arg-type]
+    is_symmetric = (weights == weights.T).all()
+    return Listing(edges, ["source", "target"], labels, kind="symmetric" if is_symmetric else None)
+
+
+def _refuse_blanks(table: Table, cells: np.ndarray, rows: pd.Index) -> None:
+    """Refuse an empty cell where others hold 0, unless a whole triangle is left empty."""
+    above = np.triu(np.ones(cells.shape, bool), 1)
+    blank, zero = (cells == ""), (cells == "0") | (cells == "0.0")
+    written = np.zeros(cells.shape, bool)
+    for half in above, above.T:
+        written |= half & ~blank[half].all()
+    if (zero & written).any() and (blank & written).any():
+        raise table.error(
+            rows[(blank & written).any(axis=1).argmax()],
+            "a cell is empty, where other cells hold 0 for no tie. Fill it in.",
+        )
 
 
 def _is_number(cell: str) -> bool:
@@ -67,7 +80,7 @@ def _is_number(cell: str) -> bool:
 
 
 def _is_gap(cell: str) -> bool:
-    return not cell or cell.casefold() in _ON_THE_DIAGONAL
+    return cell.casefold() in GAPS or cell in ("", "x", "X")
 
 
 def _without_titles(table: Table) -> pd.DataFrame:
@@ -107,6 +120,9 @@ def _margins(name: str, cells: np.ndarray) -> tuple[int, int]:
 
 def _matched(name: str, side: list[str], top: list[str]) -> tuple[list[Hashable], list[int]]:
     """Return the rows' labels, and the position of the column that has each."""
+    spelt = {cell.casefold(): cell for cell in side}
+    if len(spelt) == len(side):
+        top = [spelt.get(cell.casefold(), cell) for cell in top]
     rows, columns = ([as_label(cell) for cell in cells] for cells in (side, top))
     for what, labels in ("row", rows), ("column", columns):
         label, times = Counter(labels).most_common(1)[0]

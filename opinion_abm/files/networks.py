@@ -1,7 +1,7 @@
 """Network files, read without guessing their direction, their weights or their repeats."""
 
 import unicodedata
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
@@ -16,7 +16,7 @@ from .edges import USUAL_ENDS, Listing, end_columns, weights_of, without_header
 from .graphs import GRAPH_FORMATS, read_graph
 from .matrices import is_matrix, read_matrix
 from .rows import suffix_of
-from .tables import as_label, place, tidy
+from .tables import GAPS, as_label, place, tidy
 
 _DIRECTIONS = ("influences", "listens", "mutual")
 _OTHER_FORMATS = {".dl", ".dot", ".gdf", ".gpickle", ".gv", ".json", ".mtx", ".npy", ".npz"}
@@ -72,7 +72,8 @@ def read_network(
     nodes
         All the nodes, in order. Those with no tie are isolates; a tie to any other is refused.
     exact_ids
-        Accept ids that differ only in letter case or a final full stop as different nodes.
+        Accept as nodes ids that differ only in letter case or a final full stop, and ``NA`` and
+        the like among numbers.
     negative_ties
         False refuses a negative tie, naming its row.
     sheet
@@ -199,16 +200,7 @@ def _positions(
         return table.cells.index[(codes == tied.index(label)).argmax() // 2]
 
     if nodes is None and not exact_ids and str in map(type, distinct):
-        spelt: dict[str, Hashable] = {}
-        for label in distinct:
-            rough = unicodedata.normalize("NFKC", str(label)).casefold().strip(".\0")
-            if (twin := spelt.setdefault(rough, label)) != label:
-                there = "" if listing.nodes else f" of {place(where(twin))}"
-                raise table.error(
-                    where(label),
-                    f"{label!r} is nearly {twin!r}{there}. Spell them alike, or set exact_ids to"
-                    " true if they are two nodes.",
-                )
+        _refuse_slips(listing, distinct, where)
     labels = distinct if nodes is None else nodes
     if labels is not tied:
         position = {_label(label): at for at, label in enumerate(labels)}
@@ -223,6 +215,27 @@ def _positions(
             )
         codes = np.array([position[label] for label in tied], np.int32)[codes]
     return labels, codes[::2], codes[1::2]
+
+
+def _refuse_slips(listing: Listing, labels: list[Hashable], where: Callable[..., Any]) -> None:
+    """Refuse an id that would make a node of a misspelling, or of a missing value."""
+    are_numbered = sum(isinstance(label, int) for label in labels) > len(labels) / 2
+    spelt: dict[str, Hashable] = {}
+    for label in labels:
+        rough = unicodedata.normalize("NFKC", str(label)).casefold()
+        if are_numbered and rough in GAPS:
+            raise listing.table.error(
+                where(label),
+                f"{label!r} stands where a node's number should. Delete ties that lack an end, or"
+                " set exact_ids to true if it is a node.",
+            )
+        if (twin := spelt.setdefault(rough.strip(".\0"), label)) != label:
+            there = "" if listing.nodes else f" of {place(where(twin))}"
+            raise listing.table.error(
+                where(label),
+                f"{label!r} is nearly {twin!r}{there}. Spell them alike, or set exact_ids to true"
+                " if they are two nodes.",
+            )
 
 
 def _repeat(listing: Listing, ties: pd.DataFrame, mutual: bool, once: bool) -> InputError:

@@ -22,6 +22,9 @@ _WHOLE = re.compile(r"(-?[1-9][0-9]*|0)(?:[.,]00?)?")
 _EXPONENT = re.compile(r"[0-9](\.[0-9]+)?[eE]\+[0-9]{1,2}")
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 _SUMMARIES = {"total", "totals", "grandtotal", "sum", "mean", "average"}
+#: What programs and people write for "nothing", in lower case.
+GAPS = {"-", "--", "—", "–", ".", "?", "na", "n/a", "nan", "<na>", "none", "null"}
+_SPREADSHEET_ERROR = re.compile(r"#(N/A|NAME\?|error|(DIV/0|REF|VALUE|NUM|NULL|SPILL)!)")
 _DIGITS = str.maketrans("０１２３４５６７８９", "0123456789")
 _MARKS = str.maketrans("−－,．", "--..")
 # Spreadsheets show, and save, numbers from this size on with their last digits cut off.
@@ -215,9 +218,14 @@ class Table:
         if holds_numbers(cells):
             return cells
         self.require(column, cells != "", "a node's id")
+        distinct = cells.unique().tolist()
+        faults = [
+            cell for cell in distinct if cell[0] == "#" and _SPREADSHEET_ERROR.fullmatch(cell)
+        ]
+        self.require(column, ~cells.isin(faults), "a node's id, and not a spreadsheet's error")
         shortened = [
             cell
-            for cell in cells.unique().tolist()
+            for cell in distinct
             if "+" in cell and _EXPONENT.fullmatch(cell) and float(cell) >= _SHORTENED_FROM
         ]
         self.require(

@@ -97,6 +97,7 @@ def test_pajek_keeps_arcs_and_edges_apart(read):
     [
         ("m.csv", ",a,b,c\na,0,0,3\nb,0,0,0.5\nc,0,0,0\n", {}),
         ("m.csv", "Who sways whom\n\nname;c;a;b\na;3;-;\nb;0,5;;-\nc;-;;\n", {}),
+        ("m.csv", ",A,B,C\na,0,0,3\nb,,0,0.5\nc,,,0\n", {}),
         ("m.txt", '"a" "b" "c"\n"a" 0 0 3\n"b" 0 0 0.5\n"c" 0 0 0\n', {}),
         ("m.csv", ",a,b,c\na,0,0,0\nb,0,0,0\nc,3,0.5,0\n", {"direction": "listens"}),
         ("m.csv", "a,b,c\n0,0,3\n0,0,0.5\n0,0,0\n", {"matrix": True}),
@@ -119,6 +120,8 @@ def test_one_network_in_many_layouts(read, name, text, options):
         (",5,6\n5,0,1\n6,1,0\n", {"direction": None}, {(5, 6), (6, 5)}),
         (",5,6\n5,0,1\n6,1,0\n", {"direction": "mutual", "repeated": "add"}, {(5, 6), (6, 5)}),
         ("0,1,1\n1,0,1\n0,2,1\n", {"weight": 3}, {(0, 1), (1, 0), (0, 2)}),
+        ("Our town\n\n1,2\n2,3\n", {}, {(1, 2), (2, 3)}),
+        ("#tag,2\n2,3\n", {}, {("#tag", 2), (2, 3)}),
         ("#Directed graph\n#Nodes: 3\n1 2\n2 3\n", {}, {(1, 2), (2, 3)}),
     ],
 )
@@ -145,6 +148,9 @@ def test_a_matrix_in_a_workbook(tmp_path):
         ("m.csv", "0,1,0\n1,0,1\n", {"matrix": True}, "2 rows and 3 columns"),
         ("m.csv", "0,1,2,3\n1,0,1,1\n2,0,0,1\n3,1,0,0\n", {"matrix": True}, "labels or weights"),
         ("t.csv", "Source,Target,Type\na,b,Undirected\n", {}, "row 2: Type is 'Undirected'"),
+        ("m.csv", ",a,b,c\na,0,,1\nb,1,0,0\nc,0,0,0\n", {}, "row 2: a cell is empty"),
+        ("t.csv", "1,2\n2,NA\n", {}, "row 2: 'NA' stands where a node's number should"),
+        ("t.csv", "#N/A,2\n2,3\n", {}, "row 1: .* not a spreadsheet's error"),
         ("t.csv", "1,2\n", {"id": "name"}, "takes no id"),
         ("t.txt.gz", b"1 2\n", {}, "not a gzip file"),
         ("t.txt.gz", gzip.compress(b"1 2\n")[:-9], {}, "damaged"),
