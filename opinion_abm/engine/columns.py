@@ -38,6 +38,9 @@ class Links(NamedTuple):
     Agent `i` of network `k` hears `source[start[k * agents + i] : start[k * agents + i + 1]]`.
     Where all hear all, only `weight[0]` is read. With several ways of hearing, each agent has a
     row for each in turn, or all share a weight for each.
+
+    A kernel that `has_many_ties` also takes fewer weights than ties. All ties then weigh 1, and
+    `weight` says for each way of hearing whether that is scaled.
     """
 
     start: NDArray[np.int64]
@@ -119,6 +122,11 @@ class Layout:
     @cached_property
     def numbers(self) -> dict[str, int]:
         return {column.name: number for number, column in enumerate(self.columns)}
+
+    @property
+    def has_many_ties(self) -> bool:
+        """Whether reading the ties from memory is what takes the time."""
+        return self.is_large and not any(self.crowds)
 
     def column(self, name: str) -> Column:
         return self.columns[self.numbers[name]]

@@ -31,16 +31,31 @@ def _span(cursor: Cursor, hearing: int) -> tuple[Any, Any]:
     return _start_of(cursor, fields.index, hearing), _start_of(cursor, fields.index, hearing + 1)
 
 
-def _tie(cursor: Cursor, hearing: int, number: Any) -> Any:
-    builder, fields, crowd = cursor.builder, cursor.fields, cursor.kind.layout.crowds[hearing]
-    if crowd:
+def _even_weight(cursor: Cursor, hearing: int) -> Any:
+    """Emit the weight that all an agent's ties have, if the `Links` store none for each."""
+    builder, one = cursor.builder, ir.DoubleType()(1)
+    if not cursor.kind.layout.has_many_ties:
+        return one
+    first, end = _span(cursor, hearing)
+    at = builder.select(cursor.fields.has_weights, first.type(0), first.type(hearing))
+    is_scaled = builder.load(builder.gep(cursor.fields.weight, [at]))
+    share = builder.fdiv(one, builder.sitofp(builder.sub(end, first), one.type))
+    return builder.select(builder.fcmp_ordered("==", is_scaled, one), share, one)
+
+
+def _tie(cursor: Cursor, hearing: int, number: Any, even_weight: Any) -> Any:
+    builder, fields, layout = cursor.builder, cursor.fields, cursor.kind.layout
+    if crowd := layout.crowds[hearing]:
         skips_itself = builder.icmp_signed(">=", number, fields.index)
         skipped = builder.add(number, builder.zext(skips_itself, number.type))
         other = skipped if crowd == "others" else number
         number = number.type(hearing)
     else:
         other = builder.zext(builder.load(builder.gep(fields.source, [number])), number.type)
-    members = [cursor.moved_to(other), builder.load(builder.gep(fields.weight, [number]))]
+    weight = cgutils.alloca_once_value(builder, even_weight)
+    with builder.if_then(fields.has_weights if layout.has_many_ties else cgutils.true_bit):
+        builder.store(builder.load(builder.gep(fields.weight, [number])), weight)
+    members = [cursor.moved_to(other), builder.load(weight)]
     return cursor.context.make_tuple(builder, cursor.kind.tie_type, members)
 
 
@@ -55,6 +70,8 @@ def _fetch_ahead(cursor: Cursor, number: Any) -> None:
     to_read_soon = [cgutils.int32_t(flag) for flag in (0, 3, 1)]
     for name in cursor.kind.access.buffered:
         stride = layout.stride(layout.column(name))
+        if stride < PART:  # the processor overlaps single numbers' loads well enough by itself
+            continue
         first = builder.mul(builder.zext(other, number.type), number.type(stride))
         for line in range(0, stride, PART):
             place = builder.gep(cursor.member("now", name), [builder.add(first, number.type(line))])
@@ -65,14 +82,16 @@ def _fetch_ahead(cursor: Cursor, number: Any) -> None:
 class _IteratorModel(models.StructModel):
     def __init__(self, manager: Any, kind: TieIterator) -> None:
         members = [("agent", kind.view), ("at", types.EphemeralPointer(types.intp))]
-        super().__init__(manager, kind, [*members, ("end", types.intp)])
+        super().__init__(manager, kind, [*members, ("end", types.intp), ("even", types.float64)])
 
 
 @lower_builtin("getiter", TiesOf)
 def _iterate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     iterator = context.make_helper(builder, signature.return_type)
     ties = signature.args[0]
-    first, iterator.end = _span(Cursor(context, builder, ties.view, args[0]), ties.hearing)
+    cursor = Cursor(context, builder, ties.view, args[0])
+    first, iterator.end = _span(cursor, ties.hearing)
+    iterator.even = _even_weight(cursor, ties.hearing)
     iterator.agent, iterator.at = args[0], cgutils.alloca_once_value(builder, first)
     return iterator._getvalue()
 
@@ -86,9 +105,9 @@ def _next_tie(context: Any, builder: Any, signature: Any, args: Any, result: Any
     result.set_valid(more)
     with builder.if_then(more):
         cursor = Cursor(context, builder, signature.args[0].view, iterator.agent)
-        if cursor.kind.layout.is_large and not any(cursor.kind.layout.crowds):
+        if cursor.kind.layout.has_many_ties:
             _fetch_ahead(cursor, at)
-        result.yield_(_tie(cursor, signature.args[0].hearing, at))
+        result.yield_(_tie(cursor, signature.args[0].hearing, at, iterator.even))
         builder.store(builder.add(at, at.type(1)), iterator.at)
 
 
@@ -108,7 +127,8 @@ def _item(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     position = checked_index(context, builder, args[1], count, part.label)
     if isinstance(part, TableOf):
         return cursor.load(part.label, entry=position)
-    return _tie(cursor, part.hearing, builder.add(_span(cursor, part.hearing)[0], position))
+    number = builder.add(_span(cursor, part.hearing)[0], position)
+    return _tie(cursor, part.hearing, number, _even_weight(cursor, part.hearing))
 
 
 def _item_signature(part: Any, position: Any) -> Any:

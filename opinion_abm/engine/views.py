@@ -125,6 +125,7 @@ class _ViewModel(models.StructModel):
             ("start", types.CPointer(types.int64)),
             ("source", types.CPointer(types.uint32)),
             ("weight", FLOAT_POINTER),
+            ("has_weights", types.boolean),
             ("step_key", number_type(layout.lanes)),
             ("random", Stream(layout.lanes)),
             ("shared_random", Stream(layout.lanes)),

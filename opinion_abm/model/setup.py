@@ -254,7 +254,7 @@ class Setup:
         candidates = NO_CANDIDATES
         if MEET in self.agent_type.stages:
             candidates = self.agent_type.partners.candidates(ties, self._partner_settings)
-        wiring = Wiring(*heard(ties, self.hearings), *candidates)
+        wiring = Wiring(*heard(ties, self.hearings, self.layout(1).has_many_ties), *candidates)
         self._wiring = None if self.family.varies else wiring
         return wiring
 

@@ -30,7 +30,7 @@ class Hearing:
 OUTWARDS = Hearing("raw", is_reversed=True)
 
 
-def heard(ties: Ties, hearings: Sequence[Hearing]) -> Links:
+def heard(ties: Ties, hearings: Sequence[Hearing], may_drop_weights: bool = False) -> Links:
     """Return what rules hear, in each of these ways, in each of the networks that `ties` holds."""
     agents = len(ties.nodes)
     ways = np.array(
@@ -40,7 +40,18 @@ def heard(ties: Ties, hearings: Sequence[Hearing]) -> Links:
         shares = [1 / max(1, agents - 1 + itself) if scaled else 1.0 for itself, scaled, *_ in ways]
         return Links(np.zeros(1, np.int64), np.zeros(0, np.uint32), np.array(shares))
     links = _both_ways(*ties.links, agents) if ways[:, 3].any() else ties.links
-    return Links(*_heard(*links, len(ties.links.start) - 1, agents, ways))
+    start, source, weight = ties.links
+    listeners = len(start) - 1
+    most = len(source) * len(ways) + listeners * ways[:, 0].sum()
+    # NumPy asks for large pages, which numba does not, and a large run is far faster on them.
+    new = np.zeros(listeners * len(ways) + 1, np.int64), np.empty(most, np.uint32)
+    if may_drop_weights and (weight == 1).all():
+        count = _fill(*new, np.empty(0), *links, agents, ways)
+        if count > len(ways):
+            return Links(new[0], new[1][:count], ways[:, 1].astype(float))
+    new_weight = np.empty(most + 1)  # a kernel may look at the first, though there be no ties
+    count = _fill(*new, new_weight, *links, agents, ways)
+    return Links(new[0], new[1][:count], new_weight[:count])
 
 
 @compiled
@@ -63,12 +74,18 @@ def _both_ways(start: Any, source: Any, weight: Any, agents: int) -> tuple[Any, 
 
 
 @compiled
-def _heard(
-    start: Any, source: Any, weight: Any, listeners: int, agents: int, ways: Any
-) -> tuple[Any, Any, Any]:
-    new_start = np.zeros(listeners * len(ways) + 1, np.int64)
-    new_source = np.empty(start[listeners] * len(ways) + listeners * ways[:, 0].sum(), np.uint32)
-    new_weight = np.empty(len(new_source))
+def _fill(
+    new_start: Any,
+    new_source: Any,
+    new_weight: Any,
+    start: Any,
+    source: Any,
+    weight: Any,
+    agents: int,
+    ways: Any,
+) -> int:
+    """Write the new links, without weights if there is no room for them. Return their number."""
+    listeners, has_weights = (len(new_start) - 1) // len(ways), len(new_weight) > 0
     end = np.uint64(0)
     for row in range(listeners):
         listener = row % agents
@@ -78,14 +95,17 @@ def _heard(
             for tie in range(np.uint64(start[at]), np.uint64(start[at + 1])):
                 if itself or source[tie] != listener:
                     new_source[end] = source[tie]
-                    new_weight[end] = np.sign(weight[tie]) if signs else weight[tie]
-                    total += abs(weight[tie])
+                    if has_weights:
+                        new_weight[end] = np.sign(weight[tie]) if signs else weight[tie]
+                        total += abs(weight[tie])
                     end += np.uint64(1)
-            if scaled:
+            if scaled and has_weights:
                 for tie in range(first, end):
                     new_weight[tie] /= total
             if itself and end == first:
-                new_source[end], new_weight[end] = listener, 1.0
+                new_source[end] = listener
+                if has_weights:
+                    new_weight[end] = 1.0
                 end += np.uint64(1)
             new_start[row * len(ways) + way + 1] = end
-    return new_start, new_source[:end], new_weight[:end]
+    return int(end)
