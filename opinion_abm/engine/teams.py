@@ -3,7 +3,10 @@
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import pairwise
+from threading import Barrier, BrokenBarrierError
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -13,7 +16,9 @@ from .batches import Batch, Unsound
 from .columns import ORDER, Columns, Floats, Layout, Wiring
 from .kernels import ALL_STAGES, RAN, UNSOUND
 
-_SHARES_A_WORKER = 2
+_CUTS = 1024
+# A turn costs about as much as visiting this many ties.
+_TIES_A_TURN = 8
 
 
 def worker_count(workers: int | None) -> int:
@@ -32,7 +37,7 @@ class Team:
     """Advances the run in `columns`, with exactly the result that one core gives."""
 
     def __init__(self, kernel: Any, stages: int, columns: Columns, workers: int) -> None:
-        self.kernel, self.stages, self.columns, self.workers = kernel, stages, columns, workers
+        self.kernel, self.stages, self.columns, self.workers = kernel, stages or 1, columns, workers
 
     def advance(self, wiring: Wiring, step: int, until: int, measures: int = 0) -> tuple[int, int]:
         """Do what the kernel does: return the step reached, and why."""
@@ -43,23 +48,50 @@ class Team:
 
         if not can_share(self.columns.layout):
             return call(places, (0, agents), step, until, ALL_STAGES, measures)
-        ends = np.linspace(0, agents, _SHARES_A_WORKER * self.workers + 1).astype(int).tolist()
-        with ThreadPoolExecutor(self.workers) as threads:
+        shares = list(pairwise(self._ends(wiring)))
+        # Each share swaps the buffers in its own copy of the places.
+        copies = [places, *(places.copy() for _ in shares[1:])]
+        statuses = [RAN] * len(shares)
+        # What all go by, which changes only while they wait.
+        now = SimpleNamespace(step=step, stage=0, status=RAN)
 
-            def is_sound(*work: int) -> bool:
-                # Each share swaps the buffers in its own copy of the places.
-                copies = [places.copy() for _ in ends[1:]]
-                done = list(threads.map(lambda *a: call(*a, *work), copies, pairwise(ends)))
-                places[:] = copies[0]
-                return all(status != UNSOUND for _, status in done)
+        def close_stage() -> None:
+            now.stage = (now.stage + 1) % self.stages
+            if UNSOUND in statuses:
+                now.step, now.status = now.step + 1, UNSOUND
+            elif now.stage == 0:
+                now.step, now.status = call(places, (0, agents), now.step, now.step + 1, 0, 0)
 
-            status = RAN
-            while step < until and status == RAN:
-                step += 1
-                if not all(is_sound(step - 1, step, 1 << stage, 0) for stage in range(self.stages)):
-                    return step, UNSOUND
-                status = call(places, (0, agents), step - 1, step, 0, 0)[1]
-            return step, status if not measures or is_sound(step, step, 0, measures) else UNSOUND
+        barrier = Barrier(len(shares), close_stage)
+
+        def serve(number: int) -> int:
+            own = partial(call, copies[number], shares[number])
+            try:
+                while now.step < until and now.status == RAN:
+                    statuses[number] = own(now.step, now.step + 1, 1 << now.stage, 0)[1]
+                    barrier.wait()
+            except BrokenBarrierError:
+                return UNSOUND  # the thread that broke it raises the cause
+            except BaseException:
+                barrier.abort()
+                raise
+            if now.status == UNSOUND or not measures:
+                return now.status
+            return max(now.status, own(now.step, now.step, 0, measures)[1])
+
+        with ThreadPoolExecutor(len(shares)) as threads:
+            others = threads.map(serve, range(1, len(shares)))
+            status = max([serve(0), *others])
+        return now.step, status
+
+    def _ends(self, wiring: Wiring) -> list[int]:
+        """Cut the agents into a run for each worker, so that all have about as much to do."""
+        agents, hearings = self.columns.agents, len(self.columns.layout.crowds)
+        cuts = np.linspace(0, agents, _CUTS + 1).astype(int)
+        work = _TIES_A_TURN * cuts
+        if self.columns.layout.has_many_ties:
+            work += wiring.start[cuts * hearings] - wiring.start[0]
+        return cuts[work.searchsorted(np.linspace(0, work[-1], self.workers + 1))].tolist()
 
     def run_batch(
         self, batch: Batch, steps: Sequence[int], wanted: Sequence[str]

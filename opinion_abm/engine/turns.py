@@ -48,7 +48,9 @@ def open_stage(typing: Any, view: Any, frame: Any, step: Any, serial: Any) -> An
         cursor = Cursor(context, builder, kind, None)
         made = cursor.fields
         made.start, made.source, made.weight = start, source, weight
-        sizes = (context.make_array(frame[at])(context, builder, arrays[at]).nitems for at in (4, 3))
+        sizes = (
+            context.make_array(frame[at])(context, builder, arrays[at]).nitems for at in (4, 3)
+        )
         made.has_weights = builder.icmp_signed(">=", *sizes)
         made.agents, made.step = agents, args[2]
         for number in range(len(kind.layout.columns)):

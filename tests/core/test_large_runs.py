@@ -1,0 +1,59 @@
+"""A large run has kernels of its own, and is shared between cores. Small ones stand in for it."""
+
+import networkx as nx
+import pytest
+
+import opinion_abm as oa
+
+
+class Echo(oa.OpinionAgent):
+    tie_weights = "raw"
+
+    def update(self):
+        if not self.ties:
+            return self.opinion
+        other, weight = self.random.choice(self.ties)
+        return weight * other.opinion / (1 + sum(share for _, share in self.audience))
+
+
+class Bursting(oa.OpinionAgent):
+    def update(self):
+        return self.ties[int(self.opinion > 0.5)][0].opinion * 2
+
+
+def pretend_large(monkeypatch):
+    monkeypatch.setattr("opinion_abm.model.setup.MANY_AGENTS", 2)
+
+
+@pytest.mark.parametrize(
+    "network",
+    [
+        nx.gnp_random_graph(30, 0.08, seed=1, directed=True),
+        oa.SmallWorld(30),
+        oa.SmallWorld(30, random_weights=True),
+        nx.DiGraph([(0, 1)]),
+    ],
+)
+def test_a_large_run_is_exactly_a_small_one(network, monkeypatch):
+    def ends(workers):
+        town = oa.Mixed({oa.FriedkinJohnsen: 0.6, Echo: 0.4})
+        study = oa.Study(town, network, steps=5, rng=1, engine="compiled")
+        return study.ensemble(3, record=["opinion"], workers=workers).dataset.opinion
+
+    small = ends(1)
+    pretend_large(monkeypatch)
+    assert small.equals(ends(1))
+    assert small.equals(ends(3))
+
+
+@pytest.mark.parametrize(("last", "error"), [(0.4, oa.RuleError), (0.9, IndexError)])
+def test_a_fault_in_any_share_ends_the_run(last, error, monkeypatch):
+    pretend_large(monkeypatch)
+    opinion = [0] * 9 + [0.75 if error is oa.RuleError else 0, 0, last]
+    study = oa.Study(
+        Bursting,
+        nx.cycle_graph(12, nx.DiGraph) if last > 0.5 else nx.cycle_graph(12),
+        opinion=opinion,
+    )
+    with pytest.raises(error):
+        study.likelihood(trials=1, workers=3)
