@@ -9,6 +9,9 @@ class BEBA(OpinionAgent):
 
     The name stands for backfire effect and biased assimilation.
 
+    All at once, `x_i ← (x_i + Σ_j u_j x_j) / (1 + Σ_j u_j)`, where `u_j = 1 + ρ x_i x_j`, as far as
+    the end of the range. If the denominator is 0 or less, `x_i` becomes its sign.
+
     References
     ----------
     Chen, Tsaparas, Lijffijt and De Bie (2021), Opinion dynamics with backfire effect and biased

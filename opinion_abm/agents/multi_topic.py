@@ -1,0 +1,37 @@
+from ..sampling.sources import Uniform
+from .base import OpinionAgent
+from .traits import Grid, State, Trait, measure
+
+
+class MultiTopic(OpinionAgent):
+    """Bounded confidence on several topics: it hears those who are close on all taken together.
+
+    All at once, the vector `x_i` becomes the mean of itself and each neighbour's `x_j` for which
+    the Euclidean distance `‖x_j − x_i‖ ≤ r`.
+
+    References
+    ----------
+    Fortunato, Latora, Pluchino and Rapisarda (2005), Vector opinion dynamics in a bounded
+    confidence consensus model.
+    """
+
+    topics = Grid(default=2, doc="The topics' names, or how many there are.")
+    views = State(-1, 1, over="topics", default=Uniform(-1, 1), doc="x: its view on each topic.")
+    radius = Trait(0, default=0.6, span=(0, 3), doc="r: how far off views may be and be heard.")
+    tie_weights = "none"
+    stages = ("listen",)
+
+    def listen(self) -> None:
+        reach = self.radius + 1e-12  # so that answers exactly a radius apart hear each other
+        heard, count = self.views, 1.0
+        for other, _ in self.ties:
+            gap = other.views - self.views
+            if gap @ gap <= reach * reach:
+                heard += other.views
+                count += 1
+        self.views = heard / count
+
+    @measure(between=(-1, 1))
+    def opinion(self) -> float:
+        """The mean of its views."""
+        return self.views.mean()

@@ -1,0 +1,201 @@
+"""Each classic on a case that can be worked out by hand, in every tier that it reaches.
+
+Where turns are random, the case ends the same in any order, once everyone has had a turn.
+"""
+
+import networkx as nx
+import numpy as np
+import pytest
+
+import opinion_abm as oa
+
+ENOUGH = 20  # steps; an agent misses all its turns with a chance of about e ** -20
+
+
+class ThreeWayVoter(oa.Voter):
+    opinion = oa.State(choices=("left", "centre", "right"))
+
+
+class ThreeWayQVoter(oa.QVoter):
+    opinion = oa.State(choices=(2, 5, 7))
+
+
+class ThreeWayMajority(oa.MajorityRule):
+    opinion = oa.State(choices=(2, 5, 7))
+
+
+@pytest.fixture
+def heard_by_one(network, after):
+    """Return the opinion of an agent who hears others, by weight and opinion, who hear nobody."""
+
+    def run(agent_type, own, *heard, own_weight=0, steps=ENOUGH, **inputs):
+        ties = [(speaker, 0, weight) for speaker, (weight, _) in enumerate(heard, 1)]
+        opinion = [own, *(opinion for _, opinion in heard)]
+        return after(
+            agent_type, network(*ties, (0, 0, own_weight)), steps, opinion=opinion, **inputs
+        )[0]
+
+    return run
+
+
+def test_degroot_takes_the_weighted_mean(engine, heard_by_one):
+    found = heard_by_one(oa.DeGroot, 1, (1, -1), (5, 0.2), own_weight=2, steps=1, engine=engine)
+    assert found == pytest.approx((2 - 1 + 1) / 8)
+
+
+def test_altafini_hears_an_opponent_as_its_opposite(engine, heard_by_one):
+    found = heard_by_one(oa.Altafini, 1, (-1, -1), (-5, 0.2), own_weight=2, steps=1, engine=engine)
+    assert found == pytest.approx((2 + 1 - 1) / 8)
+
+
+def test_degroot_refuses_an_opponent(network):
+    with pytest.raises(oa.InputError, match="no negative ties"):
+        oa.OpinionModel(oa.DeGroot, network((0, 1, -1)))
+
+
+@pytest.mark.parametrize(
+    ("own", "own_weight", "weights", "expected"),
+    [
+        (-1, 0, (1, 1, 1), 0.1),
+        (1, 0, (1, 1, 1), 0.1),
+        (-1, 0, (1, 1, 3), 0.9),
+        (1, 0, (3, 1, 1), -0.5),
+        (-1, 2, (1, 1, 1), -0.5),
+        # Half the weight is at 0.1 or below, so all from 0.1 to 0.9 are medians.
+        (-1, 0, (0.1, 0.2, 0.3), 0.1),
+        (1, 0, (0.1, 0.2, 0.3), 0.9),
+        (0.4, 0, (0.1, 0.2, 0.3), 0.4),
+    ],
+)
+def test_the_nearest_weighted_median(own, own_weight, weights, expected, unshared, heard_by_one):
+    heard = zip(weights, (-0.5, 0.1, 0.9), strict=True)
+    assert (
+        heard_by_one(oa.WeightedMedian, own, *heard, own_weight=own_weight, engine=unshared)
+        == expected
+    )
+
+
+@pytest.mark.parametrize("agent_type", [oa.Deffuant, oa.DeffuantWithBias, oa.DeffuantWithRepulsion])
+@pytest.mark.parametrize(
+    ("inputs", "expected"),
+    [
+        # A pair meets twice in a step, and each meeting leaves 1 − 2μ of the gap.
+        ({"radius": 0.9, "rate": 0.25}, [0.3, 0.5]),
+        ({"radius": 0.8}, [0, 0.8]),
+        ({"radius": [0.1, 0.9]}, [0, 0.2]),
+        ({"radius": 0.9, "rate": [0.5, 0]}, [0.6, 0.8]),
+    ],
+)
+def test_a_deffuant_pair(agent_type, inputs, expected, unshared, after):
+    found = after(agent_type, nx.path_graph(2), opinion=[0, 0.8], engine=unshared, **inputs)
+    assert found == pytest.approx(expected)
+
+
+def test_rounding_does_not_bring_answers_within_the_radius(unshared, after):
+    inputs = {"opinion": [0.2, 0.6], "radius": 0.4, "engine": unshared}  # 0.6 − 0.2 < 0.4 in floats
+    assert after(oa.Deffuant, nx.path_graph(2), **inputs) == [0.2, 0.6]
+
+
+@pytest.mark.parametrize(
+    ("opinion", "expected"),
+    [([-0.3, 0.3], [-0.432, 0.432]), ([-0.9, 0.3], [-1, 0.562]), ([-0.2, 0.3], [-0.2, 0.3])],
+)
+def test_a_distant_pair_moves_apart(opinion, expected, unshared, after):
+    inputs = {"opinion": opinion, "tolerance": 0.5, "rate": 0.1, "engine": unshared}
+    assert after(oa.DeffuantWithRepulsion, nx.path_graph(2), **inputs) == pytest.approx(expected)
+
+
+def test_a_strong_bias_hides_the_further_neighbour(unshared, heard_by_one):
+    inputs = {"radius": [2, 0, 0], "bias": 50, "steps": 60, "engine": unshared}
+    assert heard_by_one(oa.DeffuantWithBias, 0, (1, 0.1), (9, -1), **inputs) == pytest.approx(0.1)
+
+
+@pytest.mark.parametrize(
+    ("own", "weights", "pull"),
+    [(0.2, (0.5, 1, 1), 0.2), (-0.2, (0.5, 1, 1), 0.2), (0.2, (1, 2, 4), 0.1)],
+)
+def test_weighted_hk_leans_by_the_mean_trusted_opinion(
+    own, weights, pull, unshared, network, after
+):
+    # Those at 0.2 and 0.3 are within the radius, and the one at −1 is not.
+    graph = network(*((speaker, 0, weight) for speaker, weight in enumerate(weights, 1)))
+    inputs = {"opinion": [own, 0.2, 0.3, -1], "radius": 0.7, "engine": unshared}
+    by_turns = [own]
+    for _ in range(4):
+        by_turns.append(by_turns[-1] + (1 - abs(by_turns[-1])) * pull)
+    found = {round(after(oa.WeightedHK, graph, rng=seed, **inputs)[0], 9) for seed in range(12)}
+    assert round(by_turns[1], 9) in found
+    assert found <= {round(one, 9) for one in by_turns}
+
+
+def test_multi_topic_measures_distance_over_all_topics(engine):
+    # The first two are 0.5 apart. The third is that near the first on each topic, but not on both.
+    views = [[0, 0], [0.3, 0.4], [-0.4, -0.4]]
+    inputs = {"topics": ["tax", "war"], "views": views, "radius": 0.5, "engine": engine}
+    model = oa.OpinionModel(oa.MultiTopic, nx.complete_graph(3), **inputs)
+    model.step()
+    assert model.values("views").to_dict("list") == {
+        "tax": [0.15, 0.15, -0.4],
+        "war": [0.2, 0.2, -0.4],
+    }
+    assert model.opinions.tolist() == pytest.approx([0.175, 0.175, -0.4])
+
+
+def test_multi_topic_on_one_topic_is_bounded_confidence(after):
+    first, karate = np.linspace(-1, 1, 34), nx.karate_club_graph()
+    found = after(oa.MultiTopic, karate, 5, topics=1, views=first[:, None], radius=0.7)
+    assert found == after(oa.BoundedConfidence, karate, 5, opinion=first, radius=0.7)
+
+
+def test_a_vote_travels_down_a_chain(unshared, after):
+    chain = nx.path_graph(3, nx.DiGraph)
+    assert after(oa.Voter, chain, ENOUGH, opinion=[1, 0, 0], engine=unshared) == [1, 1, 1]
+
+
+def test_noise_gives_each_choice_its_share(ends, network):
+    # It copies "right" with the chance 0.4, and takes each of the three with the chance 0.2.
+    inputs = {"opinion": ["right", "left"], "noise": [0, 0.6], "steps": ENOUGH}
+    votes = ends(ThreeWayVoter, network((0, 1, 1)), 4000, **inputs)[:, 1]
+    assert np.bincount(votes.astype(int)) / 4000 == pytest.approx([0.2, 0.2, 0.6], abs=0.03)
+
+
+def test_a_q_voter_follows_only_a_unanimous_panel(unshared, heard_by_one):
+    inputs = {"panel_size": 40, "engine": unshared}
+    assert heard_by_one(oa.QVoter, 0, (1, 1), (1, 1), **inputs) == 1
+    assert heard_by_one(oa.QVoter, 0, (9, 1), (1, 1), (1, 0), **inputs) == 0
+
+
+def test_doubt_takes_a_q_voter_to_another_choice(ends, network):
+    # A step has three turns. After k of its own it is back with the chance (1 + 2(−1/2)^k) / 3,
+    # whose mean over k is (1 + 2(1/2)³) / 3.
+    inputs = {"opinion": [5, 2, 7], "panel_size": 40, "doubt": 1, "steps": 1}
+    votes = ends(ThreeWayQVoter, network((1, 0, 1), (2, 0, 1)), 10_000, **inputs)[:, 0]
+    shares = [np.mean(votes == choice) for choice in (2, 5, 7)]
+    assert shares == pytest.approx([7 / 24, 10 / 24, 7 / 24], abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("opinion", "inputs", "expected"),
+    [
+        ([5, 7, 7], {}, [7] * 3),
+        ([5, 5, 5, 2, 7], {"group_size": 9}, [5] * 5),
+        ([5, 5, 2, 7], {"group_size": 4}, [5, 5, 2, 7]),
+        ([5, 5, 2, 7], {"group_size": 4, "deadlock": "first"}, [2] * 4),
+        ([5, 5, 2, 7], {"group_size": 4, "deadlock": "last"}, [7] * 4),
+    ],
+)
+def test_a_group_adopts_its_majority(opinion, inputs, expected, unshared, after):
+    graph = nx.complete_graph(len(opinion))
+    assert after(ThreeWayMajority, graph, opinion=opinion, engine=unshared, **inputs) == expected
+
+
+def test_only_a_pair_that_agrees_persuades(unshared, after):
+    path = nx.path_graph(4)
+    assert after(oa.Sznajd, path, ENOUGH, opinion=[0, 1, 1, 0], engine=unshared) == [1, 1, 1, 1]
+    assert after(oa.Sznajd, path, ENOUGH, opinion=[0, 1, 0, 1], engine=unshared) == [0, 1, 0, 1]
+
+
+def test_a_pair_persuades_those_who_hear_it_and_not_those_it_hears(unshared, network, after):
+    graph = network((0, 1, 1), (1, 2, 1), (1, 3, 1), (2, 4, 1), (1, 5, 1), (6, 5, 1))
+    found = after(oa.Sznajd, graph, ENOUGH, opinion=[0, 1, 1, 0, 0, 1, 0], engine=unshared)
+    assert found == [0, 1, 1, 1, 1, 1, 0]
