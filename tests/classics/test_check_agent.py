@@ -1,0 +1,88 @@
+"""Each check of `check_agent` passes a sound type, and fails one that has its fault."""
+
+import random
+
+import numpy as np
+import pytest
+
+import opinion_abm as oa
+from opinion_abm.testing import check_agent
+
+
+class Drifter(oa.OpinionAgent):
+    """Stays in range only while its pace is 1 or less."""
+
+    pace = oa.Trait(0, 3, default=0.5)
+
+    def update(self):
+        pull = sum(weight * (other.opinion - self.opinion) for other, weight in self.ties)
+        return self.opinion + self.pace * pull
+
+
+class Sociable(oa.OpinionAgent):
+    def update(self):
+        return sum(other.opinion for other, _ in self.ties) / len(self.ties)
+
+
+class Gambler(oa.OpinionAgent):
+    def update(self):
+        return random.uniform(-1, 1)
+
+
+class TwoFaced(oa.OpinionAgent):
+    def update(self):
+        # NumPy adds two of its Booleans up to True, and compiled code up to 2.
+        yes = np.cos(self.opinion) > 0
+        return (yes + yes) / 2
+
+
+class Numerologist(oa.OpinionAgent):
+    def update(self):
+        return 1.0 if self.node == 0 else self.opinion
+
+
+class Hasty(oa.OpinionAgent):
+    def update(self):
+        return self.ties[0][0].opinion if self.ties else self.opinion
+
+
+class Normaliser(oa.OpinionAgent):
+    def update(self):
+        return self.opinion / abs(self.opinion)
+
+
+class Native(oa.OpinionAgent):
+    def update(self):
+        return self.attributes.get("stance", self.opinion)
+
+
+FAULTS = {
+    Drifter: r"fails where everyone hears someone\. With pace drawn at random: .*from -1 to 1",
+    Normaliser: r"fails where everyone hears someone\. With all opinions at 0: .*(?i:nan)",
+    Sociable: r"fails where some agents hear nobody.*node 12",
+    Gambler: r"gives two runs for one seed",
+    TwoFaced: r"differs in the python and compiled tiers.*step 1, node 0's opinion is 0\.5 .* 1 in",
+    Numerologist: r"depends on the nodes' labels.*node 0's opinion is 1 in one run",
+    Hasty: r"depends on the order of the nodes or of self\.ties",
+}
+
+
+@pytest.mark.parametrize("agent_type", FAULTS)
+def test_a_fault_is_found_and_named(agent_type):
+    with pytest.raises(AssertionError, match=f"^{agent_type.__name__} {FAULTS[agent_type]}"):
+        check_agent(agent_type)
+
+
+def test_an_input_that_is_given_is_not_varied():
+    assert check_agent(Drifter, pace=0.9) == ("python", "compiled", "vectorised")
+
+
+def test_a_type_that_needs_python_is_checked_there_without_a_warning():
+    assert check_agent(Native) == ("python",)
+
+
+def test_a_bad_input_is_not_blamed_on_the_rule():
+    with pytest.raises(oa.InputError, match="pace"):
+        check_agent(Drifter, pase=0.5)
+    with pytest.raises(oa.InputError, match="steps"):
+        check_agent(Drifter, steps=0)

@@ -1,0 +1,128 @@
+"""The faults that users of other packages have reported, looked for in every built-in type."""
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+
+import opinion_abm as oa
+from opinion_abm.files.names import agent_types
+from opinion_abm.testing import check_agent
+
+TYPES = agent_types()
+# In their meetings both sides change, whichever way the tie points.
+MUTUAL = oa.Deffuant, oa.MajorityRule
+KARATE = nx.karate_club_graph()
+
+
+@pytest.fixture(params=TYPES)
+def built_in(request):
+    return TYPES[request.param]
+
+
+@pytest.fixture(params=[name for name in TYPES if TYPES[name].stages])
+def moving(request):
+    return TYPES[request.param]
+
+
+@pytest.fixture
+def history():
+    """Return all the opinions of a short run. Traits are such that every type moves."""
+
+    def run(agent_type, graph, **inputs):
+        inputs |= {"radius": 1} if "radius" in agent_type.declared else {}
+        model = oa.OpinionModel(agent_type, graph, rng=1, **inputs)
+        opinions = [model.opinions]
+        for _ in range(4):
+            model.step()
+            opinions.append(model.opinions)
+        return pd.concat(opinions, axis=1)
+
+    return run
+
+
+def test_tiers_agree_and_range_isolates_and_labels_do_no_harm(built_in):
+    meets_or_stops = "meet" in built_in.stages or hasattr(built_in, "finished")
+    has_rows = any(one.over for one in built_in.declared.values())
+    fastest = "compiled" if meets_or_stops and not has_rows else "vectorised"
+    assert check_agent(built_in, steps=4)[-1] == fastest
+
+
+def test_weights_count_unless_the_type_says_that_they_do_not(moving, history):
+    same = history(moving, KARATE).equals(history(moving, KARATE, weight=None))
+    assert same == (moving.tie_weights == "none")
+
+
+def test_self_loops_count_only_if_the_type_says_that_they_do(moving, history):
+    looped = KARATE.copy()
+    looped.add_weighted_edges_from((node, node, 9) for node in range(0, 34, 2))
+    assert history(moving, KARATE).equals(history(moving, looped)) != moving.hears_itself
+
+
+@pytest.mark.parametrize(
+    "moving", [one for one in TYPES.values() if one.stages and not issubclass(one, MUTUAL)]
+)
+def test_influence_never_runs_backwards(moving, history):
+    # The first ten are heard by all the others, and hear nobody.
+    alone, heard = nx.empty_graph(30, nx.DiGraph), nx.empty_graph(30, nx.DiGraph)
+    heard.add_edges_from((one, other) for one in range(30) for other in range(10, 30))
+    inputs = {"leaders": [0]} if moving is oa.Stakeholder else {}
+    apart, together = history(moving, alone, **inputs), history(moving, heard, **inputs)
+    assert apart[:10].equals(together[:10])
+    assert not apart[10:].equals(together[10:])
+
+
+def test_any_hashable_is_a_label(built_in, history):
+    labels = ["ann", 10, (1, 2), 0.5]
+    found = history(built_in, nx.path_graph(labels))
+    assert found.index.tolist() == labels
+    assert np.array_equal(found, history(built_in, nx.path_graph(4)))
+
+
+def test_a_start_out_of_range_is_refused_by_node(built_in):
+    name, value = "opinion", 250
+    if built_in is oa.MultiTopic:
+        name, value = "views", [0, 250]
+    elif built_in is oa.BayesianLearner:
+        name = "prior_mean"
+    start = {"ann": np.multiply(value, 0).tolist(), "bob": value}
+    with pytest.raises(oa.InputError, match=r"'bob' (is|holds) 250.*must be"):
+        oa.OpinionModel(built_in, nx.path_graph(start), **{name: start})
+
+
+def test_no_neighbour_moves_an_isolate(built_in):
+    graph = nx.empty_graph(3)
+    inputs = {"leaders": [0]} if built_in is oa.Stakeholder else {}
+    models = [
+        oa.OpinionModel(built_in, one, rng=1, **inputs)
+        for one in (graph, nx.compose(graph, nx.path_graph(2)))
+    ]
+    for model in models * 100:
+        model.step()
+    assert models[0].opinions[2] == models[1].opinions[2]
+
+
+def test_workers_do_not_share_a_stream(built_in):
+    study = oa.Study(built_in, nx.cycle_graph(50), steps=1, rng=1)
+    one, two = (study.ensemble(8, record=["opinion"], workers=n).dataset.opinion for n in (1, 2))
+    assert one.equals(two)
+    assert len(np.unique(one, axis=0)) == 8
+
+
+def test_history_and_the_callers_graph_are_untouched(moving):
+    graph = KARATE.copy()
+    model = oa.OpinionModel(moving, graph, rng=1, model_reporters={"all": "opinions"})
+    first = model.opinions.tolist()
+    model.step()
+    before, after = model.datacollector.model_vars["all"]
+    assert before.tolist() == first != after.tolist()
+    assert nx.utils.graphs_equal(graph, KARATE)
+
+
+def test_a_subclass_runs_its_own_rule(unshared, after):
+    class Timid(oa.Deffuant):
+        def swayed(self, listener, speaker):
+            return listener.opinion / 2
+
+    # Each is halved at both of the step's meetings.
+    assert after(Timid, nx.path_graph(2), opinion=0.8, engine=unshared) == [0.2, 0.2]
