@@ -1,0 +1,66 @@
+"""Records other packages' results in tests/classics/peers.json. `rivals.PYTHONS` finds them."""
+
+import json
+from pathlib import Path
+
+import networkx as nx
+import rivals
+
+RECORD = Path(__file__).parents[1] / "tests" / "classics" / "peers.json"
+EDGES = [(0, 1), (0, 2), (0, 3), (0, 4), (1, 2), (3, 4), (4, 5), (5, 6), (6, 7), (5, 7)]
+WEIGHTS = {
+    "equal": [1] * 10,
+    "uneven": [0.9, 0.2, 0.5, 1, 0.3, 0.7, 0.1, 0.8, 0.4, 0.6],
+    "signed": [1, -1, 1, -1, 1, 1, -1, 1, 1, -1],
+}
+VOTES = [1, 0, 0, 1, 1, 0, 1, 0]
+VIEWS = [0.5, 0.05, 0.32, 0.94, 0.71, 0.43, 0.17, 0.86]  # NDlib's Deffuant is on 0 to 1
+SIDES = [0.1, -0.8, -0.25, 0.9, 0.45, -0.15, -0.6, 0.7]
+STEPS, RUNS = 3, 20_000
+# Left out are NDlib's Hegselmann-Krause, which moves one agent in an iteration and leaves out its
+# own opinion, and its majority rule, whose groups ignore the network and may hold an agent twice.
+# No gap may come to equal a radius: the peers leave that case to rounding.
+CASES = {
+    "pyseldonlib": [
+        ("DeGroot", {}, "uneven", SIDES, 1),
+        ("Deffuant", {"radius": 0.4, "rate": 0.3}, "equal", VIEWS, RUNS),
+    ],
+    "graph-tool": [
+        ("Voter", {"noise": 0.2}, "equal", VOTES, RUNS),
+        ("QVoter", {"panel_size": 3, "doubt": 0.2}, "equal", VOTES, RUNS),
+    ],
+    "ndlib": [
+        ("Altafini", {}, "signed", SIDES, 1),
+        ("FriedkinJohnsen", {"susceptibility": 0.7}, "equal", SIDES, 1),
+        ("DeffuantWithBias", {"radius": 0.413, "bias": 1.5}, "equal", VIEWS, RUNS),
+        ("WeightedHK", {"radius": 0.63}, "uneven", SIDES, RUNS),
+        ("Voter", {}, "equal", VOTES, RUNS),
+        ("QVoter", {"panel_size": 2}, "equal", VOTES, RUNS),
+        ("Sznajd", {}, "equal", VOTES, RUNS),
+    ],
+}
+
+
+def edges(weights):
+    return [[*edge, weight] for edge, weight in zip(EDGES, WEIGHTS[weights], strict=True)]
+
+
+def records(rival):
+    jobs = []
+    for model, inputs, weights, first, runs in CASES[rival]:
+        graph = nx.empty_graph(len(first))
+        graph.add_weighted_edges_from(edges(weights))
+        jobs.append((model, inputs, nx.to_scipy_sparse_array(graph), STEPS, [first], runs))
+    if not (answered := rivals.ask(rival, rivals.ends, jobs)):
+        raise SystemExit(f"Set {rivals.PYTHONS[rival]} to a Python that has {rival}.")
+    peer, answers = answered
+    for (model, inputs, weights, first, runs), answer in zip(CASES[rival], answers, strict=True):
+        case = {"peer": peer, "model": model, "inputs": inputs | {"opinion": first}}
+        digits = 14 if runs == 1 else 5
+        rounded = {name: [round(one, digits) for one in answer[name]] for name in answer}
+        yield case | {"edges": edges(weights), "steps": STEPS, "runs": runs} | rounded
+
+
+if __name__ == "__main__":
+    lines = [json.dumps(record) for rival in CASES for record in records(rival)]
+    RECORD.write_text("[\n" + ",\n".join(lines) + "\n]\n")
