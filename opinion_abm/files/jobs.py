@@ -19,7 +19,7 @@ from ..studies.study import Study
 from ..survey.survey import Survey
 from .arguments import Arguments, columns_of, has_own_labels
 from .keywords import checked, keywords_of, within
-from .names import Folder, agent_types, is_agent_type
+from .names import Folder
 from .populations import People, dataset
 from .questionnaires import survey_of
 from .scenarios import ANALYSES, Outline, Scenario
@@ -106,9 +106,7 @@ def prepare(scenario: Scenario, seed: int | None = None, folder: Folder | None =
         seed = whole_number("rng", scenario.settings.get("rng", seed), 0)
         scenario = scenario.changed([("rng", seed)])
         outline, analysis = scenario.outline(), scenario.analysis
-        agent_type: Any = folder.find("agent type", outline.agent_type, agent_types())
-        if not is_agent_type(agent_type):
-            raise InputError(f"{outline.agent_type} must be a subclass of OpinionAgent.")
+        agent_type = folder.agent_type(outline.agent_type)
         _check_places(scenario, agent_type)
         given = {key: value for key, value in scenario.settings.items() if key != analysis}
         for key in {*Outline.model_fields} - {"network", "population"}:

@@ -34,7 +34,7 @@ class Outline(BaseModel):
 
     title: str = ""
     description: str = ""
-    agent_type: str
+    agent_type: Any
     network: Any = None
     population: dict[str, Any] | None = None
     survey: dict[str, Any] | None = None

@@ -5,12 +5,13 @@ from copy import copy
 from dataclasses import replace
 from functools import cached_property, partial
 from math import prod
-from typing import Any, Self, Unpack
+from typing import Any, Self, Unpack, cast
 
 import pandas as pd
 import xarray as xr
 
-from ..agents.base import OpinionAgent, opinion_range, rule_of
+from ..agents.base import OpinionAgent, rule_of
+from ..agents.mixed import Mixed
 from ..errors import InputError, whole_number
 from ..limits import CELLS
 from ..measures.outcomes import Classifier
@@ -26,7 +27,7 @@ from .experiment import Experiment
 from .gathering import whole
 from .orderings import check_order, ordered
 from .qol import Table, plane_over
-from .questions import PREVIOUS, Asked, Outcomes, Question, Questions
+from .questions import PREVIOUS, Asked, Question, Questions
 from .results import tidy
 from .runner import Runner, Running
 
@@ -53,7 +54,7 @@ class Study:
 
     def __init__(
         self,
-        agent_type: type[OpinionAgent],
+        agent_type: type[OpinionAgent] | Mixed,
         network: Any = None,
         *,
         steps: int | None = None,
@@ -73,7 +74,7 @@ class Study:
             **inputs,
         }
         self._is_unseeded = rng is None
-        self._adopt(Design(agent_type, seed_of(rng), *options, arguments))
+        self._adopt(Design(cast(Any, agent_type), seed_of(rng), *options, arguments))
 
     def _adopt(self, design: Design) -> None:
         self._design = design
@@ -203,7 +204,7 @@ class Study:
         **running: Unpack[Running],
     ) -> pd.DataFrame:
         """Return how often each first outcome became each last one. See `likelihood`."""
-        asked = replace(self._outcomes(), needs=("first_opinion", "opinion"))
+        asked = replace(self._design.outcomes, needs=("first_opinion", "opinion"))
         options = trials, precision, confidence, self._runner(running), tidy
         return counted("transitions", self._design, self._experiments, asked, *options)
 
@@ -332,13 +333,9 @@ class Study:
             self._adopt(replace(self._design, seed=seed))
         return runner
 
-    def _outcomes(self) -> Outcomes:
-        opinion = opinion_range(self._design.agent_type)
-        return Outcomes(self._design.classifier, (opinion.low, opinion.high))
-
     def _asked(self, question: Question) -> Asked:
         if question is None:
-            return self._outcomes()
+            return self._design.outcomes
         known = [*recordable(self._design.agent_type), PREVIOUS, "steps_run"]
         questions = Questions(question, known, may_compile=self._design.engine != "python")
         if PREVIOUS in questions.needs and 0 in self._design.horizons:
