@@ -2,27 +2,24 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
-from graphlib import CycleError, TopologicalSorter
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from ..engine.columns import KIND, OVERSHOOT, PINNED
-from ..engine.rules import MEET
 from ..errors import InputError, share, unknown
 from ..networks.ties import Ties
 from ..sampling.placing import PLACES, placed
 from ..sampling.sources import Given, Source, Uniform
-from .base import OpinionAgent, check_runnable, opinion_range
-from .traits import Grids, Setting, State, Trait
+from .base import check_runnable
+from .merging import AgentType, Merged
+from .traits import Grids, Setting, Trait
 
-AgentType = type[OpinionAgent]
 _LISTED, _LUCK = "_listed", "_luck"
 
 
-class Mixed:
+class Mixed(Merged):
     """Agents of several types in one population. Give it in place of an agent type.
 
     It takes the inputs of all its types, and these: `place`; for each type but the first, its
@@ -55,14 +52,8 @@ class Mixed:
             raise unknown("place", place, PLACES)
         for kind in members:
             check_runnable(kind)
-        self._arguments, self.kinds = (members, place), tuple(members)
-        self.__name__ = " + ".join(kind.__name__ for kind in self.kinds)
-        self._rule = None
-        self._merge_habits()
-        self._columns: dict[str, Trait] = {}
-        # For each type, the column that holds the default of each of its inputs.
-        self._defaults: list[dict[str, str]] = [{} for _ in self.kinds]
-        self._merge_columns()
+        super().__init__(tuple(members))
+        self._arguments = members, place
         self._declare_placing(members, place)
         self.declared = {name: one for name, one in self._columns.items() if not one.internal}
 
@@ -75,89 +66,6 @@ class Mixed:
             return f"Mixed([{', '.join(kind.__name__ for kind in members)}], place={place!r})"
         parts = ", ".join(f"{kind.__name__}: {given}" for kind, given in members.items())
         return f"Mixed({{{parts}}}, place={place!r})"
-
-    def __getattr__(self, name: str) -> Any:
-        """Give a declaration by name, as a class does."""
-        if found := vars(self).get("_columns", {}).get(name):
-            return found
-        owners = [kind for kind in vars(self).get("_by_weight", ()) if hasattr(kind, name)]
-        if name.startswith("__") or not owners:
-            raise AttributeError(name)
-        return getattr(owners[0], name)
-
-    def _common(self, what: str, values: Iterable[Any], otherwise: Any = None) -> Any:
-        distinct = list(dict.fromkeys(values))
-        if len(distinct) > 1:
-            raise InputError(f"{self.__name__} cannot mix: they differ in their {what}.")
-        return distinct[0] if distinct else otherwise
-
-    def _merge_habits(self) -> None:
-        moving = [kind for kind in self.kinds if kind.stages] or self.kinds
-        self._by_weight = [*moving, *self.kinds]
-        meeting = [kind for kind in moving if MEET in kind.stages]
-        self.partners = self._common("partners", (k.partners for k in meeting), moving[0].partners)
-        self.random_turns = self._common("random_turns", (k.random_turns for k in meeting), False)
-        self.shares = self._common("shares", (k.shares for k in self.kinds if k.shares), ())
-        self.negative_ties = all(kind.negative_ties for kind in moving)
-        self.default_steps = max(kind.default_steps for kind in moving)
-        self.shorthands = {n: one for kind in self.kinds for n, one in kind.shorthands.items()}
-        self.measures = {
-            name: one
-            for name, one in moving[0].measures.items()
-            if all(name in kind.measures for kind in self.kinds)
-        }
-        order: TopologicalSorter[str] = TopologicalSorter()
-        for kind in moving:
-            for at, stage in enumerate(kind.stages):
-                order.add(stage, *kind.stages[:at])
-        try:
-            self.stages = tuple(order.static_order())
-        except CycleError:
-            raise InputError(
-                f"{self.__name__} cannot mix: their stages are in two orders."
-            ) from None
-
-    def _merge_columns(self) -> None:
-        # One who never moves, and declares no range, takes that of the rest.
-        holders = [k for k in self.kinds if k.stages or k.opinion is not OpinionAgent.opinion]
-        ranges = [opinion_range(kind) for kind in holders]
-        self._common("range of opinions", ((one.low, one.high, one.choices) for one in ranges))
-        self._common("form of opinion", (isinstance(k.opinion, State) for k in self.kinds))
-        for name in dict.fromkeys(name for kind in self.kinds for name in kind._columns):
-            owners = holders or self.kinds if name == "opinion" else self.kinds
-            owned = {k: k._columns[name] for k in owners if name in k._columns}
-            forms: list[Any] = [
-                (type(one), one.over, one.choices, one.internal) for one in owned.values()
-            ]
-            forms += [None for kind in owners if kind not in owned and hasattr(kind, name)]
-            self._common(f"declaration of {name}", forms)
-            self._merge_column(name, owned)
-
-    def _merge_column(self, name: str, owned: dict[AgentType, Trait]) -> None:
-        first = next(iter(owned.values()))
-        ends = [end for one in owned.values() for end in (one.low, one.high)]
-        widest = replace(first, low=min(ends), high=max(ends))
-        widest.whole = all(one.whole for one in owned.values())
-        widest.above_low = all(one.above_low for one in owned.values())
-        self._declare(name, widest)
-        for kind, one in owned.items():
-            number, where = self.kinds.index(kind), name
-            is_drawn_alike = one.span == first.span or not isinstance(one, State)
-            if not (is_drawn_alike and np.array_equal(one.default, first.default)):
-                if one.per != "agent":
-                    widest.default = None  # all share it, so neither default will do
-                elif one.initial is None:
-                    continue
-                else:
-                    where = f"_{name}_{number}"
-                    own = Trait(default=one.initial, over=one.over, choices=one.choices)
-                    self._declare(where, replace(own, internal=True))
-            self._defaults[number][name] = where
-
-    def _declare(self, name: str, trait: Trait) -> None:
-        if name in self._columns:
-            raise InputError(f"{self.__name__} cannot mix: a mixture needs the name {name} itself.")
-        self._columns[name], trait.name = trait, name
 
     def _declare_placing(self, members: Any, place: str) -> None:
         names = [kind.__name__ for kind in self.kinds]
