@@ -24,24 +24,17 @@ def placed(
     """
     if not any(share.any() for share in shares):
         return listed
-    key = np.where(listed, np.inf, luck)
+    key = luck + np.where(listed, np.inf, 0)
     for number, standing in enumerate(standings):
         if standing is not None and (place == number).any():
             # Rounded, so that equally placed agents are equal, whatever the last bits say.
             _, level = np.unique((standing * luck.shape[-1]).round(9), return_inverse=True)
-            key = np.where(place == number, _ranks(key) - level * luck.shape[-1], key)
-    ranks, free = _ranks(np.where(listed, np.inf, key)), (listed == 0).sum(axis=-1, keepdims=True)
+            key = key - (place == number) * level
+    in_order, free = np.sort(key), (listed == 0).sum(axis=-1, keepdims=True)
     kinds, so_far = listed, np.zeros(1)
     for number, share in enumerate(shares, 1):
         so_far = so_far + share
-        kinds = np.where(
-            (kinds == 0) & (ranks < np.floor(so_far * free + 0.5 + 1e-9)), number, kinds
-        )
+        count = np.floor(so_far * free + 0.5 + 1e-9).astype(int)
+        last = np.where(count, np.take_along_axis(in_order, count - 1, axis=-1), -np.inf)
+        kinds = kinds + number * ((key <= last) & (kinds == 0))
     return kinds
-
-
-def _ranks(keys: Floats) -> Any:
-    order = keys.argsort(axis=-1)
-    ranks = np.empty_like(order)
-    np.put_along_axis(ranks, order, np.arange(keys.shape[-1]), axis=-1)
-    return ranks
