@@ -29,6 +29,9 @@ CELLS = Limit("cells", 20_000_000, 400)
 VALUES = Limit("values", 500_000_000, 16)
 #: A file that is held whole, as all are but edge lists in text.
 TEXT = Limit("characters", 500_000_000, 20)
+ENTRIES = Limit("cells", 100_000_000, 100)
+#: A Pajek file of one line can declare any number, and each becomes a node in networkx.
+VERTICES = Limit("vertices", 2_000_000, 1500)
 #: Where all hear all, no ties are stored, but each step visits every pair.
 MOST_IN_A_CROWD = 100_000
 

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import count, islice, zip_longest
+from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ import numpy as np
 import pandas as pd
 
 from ..limits import TIES
-from .rows import is_text, opened, separator_of, split
+from .rows import as_frame, is_text, opened, separator_of, split
 from .tables import Table, holds_numbers, read_table, tidy
 
 # In characters.
@@ -63,8 +63,7 @@ def _with_rest(path: Path, separator: str, encoding: str, top: Table, ids: list[
                 block = _parsed(text, separator, first, columns.ids, columns.texts)
         if block is None:
             rows = dict(split(path.name, io.StringIO(text), separator, first))
-            cells = dict(enumerate(zip_longest(*rows.values(), fillvalue=""), 1))
-            block = pd.DataFrame(cells, np.fromiter(rows, np.int64), dtype=object)
+            block = as_frame(path.name, rows)
         columns.add(block)
     cells = columns.joined()
     if top.header is not None:

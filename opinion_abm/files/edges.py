@@ -7,9 +7,10 @@ from itertools import takewhile
 from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 
 from ..errors import InputError
-from .tables import Table, as_number, holds_numbers
+from .tables import Table, as_label, as_number, holds_numbers
 
 USUAL_ENDS = [("source", "target"), ("from", "to"), ("ego", "alter"), ("sender", "receiver")]
 _SIGNS = {"+": 1.0, "positive": 1.0, "-": -1.0, "−": -1.0, "negative": -1.0}
@@ -94,6 +95,23 @@ def end_columns(table: Table, pairs: list[Any], required: bool) -> list[Any]:
             " target, or say which they are with source= and target=."
         )
     return columns[:2]
+
+
+def coded_ends(listing: Listing) -> tuple[np.ndarray, list[Hashable]]:
+    """Return each edge's two ends in turn, as positions among the labels in order of appearance."""
+    for end in listing.ends:
+        listing.table.check_labels(end)
+    columns = [listing.table.cells[end] for end in listing.ends]
+    # A long table's text is coded already, and alike in all its columns.
+    is_coded = all(cells.dtype == "category" for cells in columns)
+    ends = np.column_stack([cells.cat.codes if is_coded else cells for cells in columns])
+    codes, found = pd.factorize(ends.ravel())
+    found = columns[0].cat.categories[found] if is_coded else found
+    if found.dtype.kind == "i":
+        return codes.astype(np.int32), found.tolist()
+    labels = [as_label(cell) if isinstance(cell, str) else cell for cell in found.tolist()]
+    merged, distinct = pd.factorize(np.array(labels, object))  # 7 and 7.0 are one node
+    return merged.astype(np.int32)[codes], distinct.tolist()
 
 
 def weights_of(

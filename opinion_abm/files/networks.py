@@ -12,7 +12,7 @@ import pandas as pd
 from ..errors import InputError, unknown
 from ..networks.ties import RepeatedTie, Ties
 from .blocks import read_top
-from .edges import USUAL_ENDS, Listing, end_columns, weights_of, without_header
+from .edges import USUAL_ENDS, Listing, coded_ends, end_columns, weights_of, without_header
 from .graphs import GRAPH_FORMATS, read_graph
 from .matrices import is_matrix, read_matrix
 from .rows import suffix_of
@@ -190,8 +190,7 @@ def _positions(
 ) -> tuple[list[Hashable], np.ndarray, np.ndarray]:
     """Return the nodes' labels, and the positions among them of the ties' two ends."""
     table = listing.table
-    codes, found = pd.factorize(np.column_stack([*map(table.labels, listing.ends)]).ravel())
-    codes, tied = codes.astype(np.int32), found.tolist()
+    codes, tied = coded_ends(listing)
     distinct = tied if listing.nodes is None else listing.nodes
 
     def where(label: Hashable) -> int | str:

@@ -9,7 +9,7 @@ from typing import Any
 import networkx as nx
 
 from ..errors import InputError
-from ..limits import AGENTS
+from ..limits import VERTICES
 from .tables import as_number
 
 _WORD = re.compile(r'"([^"]*)"|(\S+)')
@@ -29,7 +29,7 @@ def parse_pajek(name: str, text: str) -> nx.Graph:
                 if heading in _VALUES:
                     section, attribute = heading, re.sub(r"\.(clu|vec)$", "", " ".join(words[1:]))
                 elif heading == "*vertices" and not nodes:
-                    AGENTS.check(int(words[1]), name, "Give it fewer.")
+                    VERTICES.check(int(words[1]), name, "Save it as an edge list.")
                     nodes = {at: {"label": str(at)} for at in range(1, int(words[1]) + 1)}
                     section = heading
                 elif heading in _TIES and nodes:

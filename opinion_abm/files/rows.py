@@ -13,10 +13,11 @@ from pathlib import Path
 from typing import IO, Any
 from zipfile import BadZipFile
 
+import numpy as np
 import pandas as pd
 
 from ..errors import InputError, unknown
-from ..limits import TEXT
+from ..limits import ENTRIES, TEXT
 
 Rows = dict[int, Sequence[str]]
 
@@ -84,6 +85,19 @@ def read_rows(path: Path, sheet: str | None, separator: str | None, encoding: st
         raise InputError(f"{path.name} is a text file, with no sheet {sheet!r}; leave sheet out.")
     text = read_text(path, encoding)
     return dict(split(path.name, io.StringIO(text), separator_of(text, separator)))
+
+
+def as_frame(name: str, rows: Rows) -> pd.DataFrame:
+    """Return rows as a frame with columns from 1, in which short rows end in empty cells."""
+    width = max(map(len, rows.values()), default=0)
+    ENTRIES.check(
+        len(rows) * width, name, f"Its widest row has {width:,}; keep only what is needed."
+    )
+    full = [
+        row if len(row) == width else (*row, *[""] * (width - len(row))) for row in rows.values()
+    ]
+    cells = np.array(full, object).reshape(len(rows), width)
+    return pd.DataFrame(cells, np.fromiter(rows, np.int64), range(1, width + 1), dtype=object)
 
 
 def read_labelled(

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from itertools import zip_longest
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,7 +15,7 @@ import pandas as pd
 
 from ..errors import InputError, unknown
 from ..survey.answers import answer_key, listed
-from .rows import Rows, read_rows
+from .rows import Rows, as_frame, read_rows
 
 _HEADER_WITHIN = 30
 _WHOLE = re.compile(r"(-?[1-9][0-9]*|0)(?:[.,]00?)?")
@@ -73,8 +73,7 @@ class Table:
     @classmethod
     def from_rows(cls, name: str, rows: Rows) -> Self:
         """Tidy the cells' spaces and accents, and drop empty rows and columns."""
-        columns = enumerate(zip_longest(*rows.values(), fillvalue=""), 1)
-        cells = pd.DataFrame(dict(columns), list(rows), dtype=object).apply(_each, args=(tidy,))
+        cells = as_frame(name, rows).apply(_each, args=(tidy,))
         filled = cells != ""
         if not filled.to_numpy().any():
             raise InputError(f"{name} is empty; it needs at least one row.")
@@ -100,6 +99,10 @@ class Table:
             shown = cell if math.isfinite(as_number(cell)) else repr(cell) if cell else "empty"
             more = f" {len(wrong)} rows have this fault." if len(wrong) > 1 else ""
             raise self.error(wrong.index[0], f"{heading} is {shown}; it must be {must_be}.{more}")
+
+    def _refuse(self, column: Any, faulty: set[str], must_be: str) -> None:
+        if faulty:
+            self.require(column, ~self.cells[column].isin(faulty), must_be)
 
     def row_naming(self, *headers: Iterable[str]) -> int | None:
         """Return the first row near the top that holds every name of one of the `headers`."""
@@ -201,37 +204,30 @@ class Table:
         values = _each(cells, as_number).astype(float)
         self.require(column, np.isfinite(values), "a number")
         # 1,234 has two readings, unless the rest of the column shows which mark is the decimal one.
-        distinct = cells.unique().tolist()
-        doubtful = {cell for cell in distinct if _THOUSANDS.fullmatch(cell)}
-        commas = any("," in cell for cell in distinct if cell not in doubtful)
-        unclear = [cell for cell in doubtful if ("." if commas else ",") in cell]
-        self.require(
-            column,
-            ~cells.isin(unclear),
-            "written with no mark for thousands, and with the column's one decimal mark",
-        )
+        if commas := _holding(",", cells):
+            doubtful = {*filter(_THOUSANDS.fullmatch, commas)}
+            if commas != doubtful:
+                doubtful = {*filter(_THOUSANDS.fullmatch, _holding(".", cells))}
+            must_be = "written with no mark for thousands, and with the column's one decimal mark"
+            self._refuse(column, doubtful, must_be)
         return values
 
     def labels(self, column: Any) -> pd.Series:
-        """Return a column as node labels."""
+        """Return a column of text as node labels."""
+        self.check_labels(column)
+        return _each(self.cells[column], as_label)
+
+    def check_labels(self, column: Any) -> None:
+        """Refuse a cell that can name no node."""
         cells = self.cells[column]
         if holds_numbers(cells):
-            return cells
+            return
         self.require(column, cells != "", "a node's id")
-        distinct = cells.unique().tolist()
-        faults = [
-            cell for cell in distinct if cell[0] == "#" and _SPREADSHEET_ERROR.fullmatch(cell)
-        ]
-        self.require(column, ~cells.isin(faults), "a node's id, and not a spreadsheet's error")
-        shortened = [
-            cell
-            for cell in distinct
-            if "+" in cell and _EXPONENT.fullmatch(cell) and float(cell) >= _SHORTENED_FROM
-        ]
-        self.require(
-            column, ~cells.isin(shortened), "an id in full: have the spreadsheet keep ids as text"
-        )
-        return _each(cells, as_label)
+        faults = {*filter(_SPREADSHEET_ERROR.fullmatch, _holding("#", cells))}
+        self._refuse(column, faults, "a node's id, and not a spreadsheet's error")
+        exponents = filter(_EXPONENT.fullmatch, _holding("+", cells))
+        shortened = {cell for cell in exponents if float(cell) >= _SHORTENED_FROM}
+        self._refuse(column, shortened, "an id in full: have the spreadsheet keep ids as text")
 
     def ids(self, column: Any) -> pd.Series:
         """Return a column as labels of which no two are the same."""
@@ -286,11 +282,15 @@ def tidy(cell: str) -> str:
     return unicodedata.normalize("NFC", " ".join(cell.split()))
 
 
+def _holding(mark: str, cells: pd.Series) -> set[str]:
+    """Return the distinct cells in which a mark stands."""
+    cells = cells.drop_duplicates() if cells.dtype == "category" else cells
+    return {cell for cell in cells.tolist() if mark in cell}
+
+
 def _each(cells: pd.Series, convert: Callable[[str], object]) -> pd.Series:
-    """Convert each distinct cell once, leaving pandas no chance to change the results' types."""
-    if isinstance(cells.dtype, pd.CategoricalDtype):
-        codes, distinct = pd.factorize(cells)
-        results = np.array([convert(cell) for cell in distinct.tolist()], object)
-        return pd.Series(results[codes], cells.index, dtype=object)
-    converted = {cell: convert(cell) for cell in set(cells.tolist())}
-    return pd.Series([converted[cell] for cell in cells.tolist()], cells.index, dtype=object)
+    """Convert each cell, leaving pandas no chance to change the results' types."""
+    codes, texts = pd.factorize(cells) if cells.dtype == "category" else (slice(None), cells)
+    # Answers repeat, and gain from a cache. Ids do not, and a large one would slow them.
+    results = np.fromiter(map(lru_cache(256)(convert), texts.tolist()), object, len(texts))
+    return pd.Series(results[codes], cells.index, dtype=object)

@@ -171,7 +171,7 @@ def test_a_matrix_in_a_workbook(tmp_path):
         ("t.net", PAJEK + "*Arcs\n1 4\n", {}, "row 6: '1 4' does not fit"),
         ("t.net", PAJEK + "*Arcs\n1 2 x\n", {}, "the edge from a to b: weight is 'x'"),
         ("t.net", PAJEK + "*Arcs\n1 2\n" + PAJEK, {}, "row 7: .* has one network"),
-        ("t.net", "*Vertices 1000000000\n", {}, "1,000,000,000 agents"),
+        ("t.net", "*Vertices 1000000000\n", {}, "1,000,000,000 vertices"),
     ],
 )
 def test_a_doubtful_file_is_refused_with_its_cause(read, name, text, options, message):
