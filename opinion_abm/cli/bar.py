@@ -1,12 +1,13 @@
 """The progress bar."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import timedelta
 
 from rich import progress
 
+from ..studies.runner import FineProgress
 from .terminal import console
 
 # A log cannot be redrawn, so it gets a line: first after this long, and then less often.
@@ -38,7 +39,7 @@ class Pace:
 
 
 @contextmanager
-def progress_bar(title: str) -> Iterator[Callable[[float, int], None]]:
+def progress_bar(title: str) -> Iterator[FineProgress]:
     """Yield a `progress` function. Nothing shows before its first call: a refusal stands alone."""
     screen = console(stderr=True)
     bar = progress.Progress(
@@ -67,4 +68,4 @@ def progress_bar(title: str) -> Iterator[Callable[[float, int], None]]:
                 screen.print(f"{title}: {done / total:.1%}, {left}")
                 due = now - began + min(now - began, _LONGEST_SILENCE)
 
-        yield advance
+        yield FineProgress(advance)

@@ -5,10 +5,10 @@ import time
 import warnings
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, field
 from typing import Any
 
+from ..engine.pulses import STEPS, STOP, Pulse, new_pulse, with_pulse
 from ..engine.teams import worker_count
 from ..errors import InputError
 from .experiment import Experiment
@@ -16,6 +16,7 @@ from .parcels import Parcel
 
 # A task for another process should last this long, so that sending it costs next to nothing.
 _SECONDS_A_TASK = 1.0
+_SECONDS_A_TICK = 0.25
 
 
 @dataclass(frozen=True)
@@ -35,41 +36,81 @@ class Job:
         return self.join(results) if self.join else results[0]
 
 
-class Pool:
-    """Runs each block in this thread, when its result is asked for."""
+@dataclass(eq=False)
+class Task:
+    """Some trials of the experiment with this `number`. Without a future, it has not begun."""
 
-    #: How many tasks to hand over before waiting for the first.
-    in_flight = 0
+    number: int
+    trials: range
+    future: Any = None
+    pulse: Pulse = field(default_factory=new_pulse)
+
+
+class Pool:
+    """Runs each task in this thread, when its result is asked for."""
 
     def __init__(self, job: Job) -> None:
         self.job = job
+
+    def in_flight(self) -> int:
+        """Return how many tasks to hand over before waiting for the first."""
+        return 0
 
     def stride(self, trials_left: int) -> int:
         """Return how many blocks the next task should hold."""
         return 1
 
-    def submit(self, number: int, trials: range) -> Callable[[], Any]:
-        """Start a task, and return the function that waits for its result."""
-        return partial(self.job, number, trials)
+    def start(self, number: int, trials: range) -> Task:
+        return Task(number, trials)
 
-    def close(self) -> None:
+    def result(self, task: Task, tick: Callable[[], Any]) -> Any:
+        """Wait for a task's result, and call `tick` now and then."""
+        if task.future is None:
+            return self.job(task.number, task.trials)
+        while True:
+            try:
+                return task.future.result(_SECONDS_A_TICK)
+            except TimeoutError:
+                if task.future.done():
+                    return task.future.result()
+            tick()
+
+    def trials_done(self, task: Task) -> float:
+        """Return how far a task has come, as far as its pulse tells."""
+        experiment = self.job.experiments[task.number]
+        steps_a_trial = experiment.cells * max(1, *experiment.horizons)
+        return min(int(task.pulse[STEPS]) / steps_a_trial, len(task.trials))
+
+    def close(self, left: Sequence[Task]) -> None:
         """Drop the tasks that are left. After an error or Ctrl-C, they are of no use."""
+        for task in left:
+            task.pulse[STOP] = True
+            if task.future:
+                task.future.cancel()
 
 
 class Threads(Pool):
-    """Kernels release the GIL. A run that fills the cores by itself, or holds it, goes alone."""
+    """Kernels release the GIL, and leave this thread free to report and to hear Ctrl-C."""
 
     def __init__(self, job: Job, workers: int) -> None:
-        self.job, self.in_flight, self._threads = job, 2 * workers, ThreadPoolExecutor(workers)
+        self.job, self._workers = job, workers
+        # A run that fills the cores by itself waits for the one before.
+        self._threads, self._one_by_one = ThreadPoolExecutor(workers), ThreadPoolExecutor(1)
 
-    def submit(self, number: int, trials: range) -> Callable[[], Any]:
-        experiment = self.job.experiments[number]
-        if experiment.shares_each_run or experiment.engine == "python":
-            return super().submit(number, trials)
-        return self._threads.submit(self.job, number, trials).result
+    def in_flight(self) -> int:
+        return 2 * self._workers
 
-    def close(self) -> None:
-        self._threads.shutdown(wait=False, cancel_futures=True)
+    def start(self, number: int, trials: range) -> Task:
+        task, experiment = Task(number, trials), self.job.experiments[number]
+        if experiment.engine != "python":
+            threads = self._one_by_one if experiment.shares_each_run else self._threads
+            task.future = threads.submit(with_pulse, task.pulse, self.job, number, trials)
+        return task
+
+    def close(self, left: Sequence[Task]) -> None:
+        super().close(left)
+        for threads in self._threads, self._one_by_one:
+            threads.shutdown(wait=False, cancel_futures=True)
 
 
 class Distant(Pool):
@@ -78,44 +119,31 @@ class Distant(Pool):
     def __init__(self, job: Job, parcel: Parcel, executor: Any, workers: int | None) -> None:
         self.job, self._executor, self._workers = job, executor, workers
         self._parcel: Any = parcel
-        self._futures: set[Any] = set()
         self._seconds_a_block: dict[int, float] = {}
         self._stride = 1
 
-    @property
-    def in_flight(self) -> int:  # type: ignore[override]
+    def in_flight(self) -> int:
         return 2 * worker_count(self._workers)
 
     def stride(self, trials_left: int) -> int:
         if self.job.join and self._seconds_a_block:
             worthwhile = _SECONDS_A_TASK / max(self._seconds_a_block.values())
             # Towards the end tasks shrink, so that all workers finish together.
-            fair = trials_left * len(self.job.experiments) / (self.job.size * self.in_flight)
-            self._stride = max(1, int(min(worthwhile, fair, 2 * self._stride)))
+            fair = trials_left * len(self.job.experiments) / (self.job.size * self.in_flight())
+            self._stride = max(1, int(min(worthwhile, fair, 4 * self._stride)))
         return self._stride
 
-    def submit(self, number: int, trials: range) -> Callable[[], Any]:
-        future = self._send(number, trials)
-        self._futures.add(future)
+    def start(self, number: int, trials: range) -> Task:
+        return Task(number, trials, self._executor.submit(run_task, self._parcel, number, trials))
 
-        def result() -> Any:
-            seconds, found = future.result()
-            self._futures.discard(future)
-            self._seconds_a_block[number] = seconds * self.job.size / len(trials)
-            return found
-
+    def result(self, task: Task, tick: Callable[[], Any]) -> Any:
+        seconds, result = super().result(task, tick)
+        self._seconds_a_block[task.number] = seconds * self.job.size / len(task.trials)
         return result
-
-    def _send(self, number: int, trials: range) -> Any:
-        return self._executor.submit(run_block, self._parcel, number, trials)
-
-    def close(self) -> None:
-        for future in self._futures:
-            future.cancel()
 
 
 class Dask(Distant):
-    """The job is one task that all blocks depend on, so each worker fetches it once.
+    """The job is one task that all others depend on, so each worker fetches it once.
 
     Unlike scattered data, a task's result is made again if every worker that held it is lost.
     """
@@ -127,22 +155,22 @@ class Dask(Distant):
             self._parcel = executor.submit(_as_it_is, parcel, key=f"study-{parcel.name}")
         self._threads, self._asked_at = 1, -math.inf
 
-    @property
-    def in_flight(self) -> int:  # type: ignore[override]
+    def in_flight(self) -> int:
         if time.monotonic() > self._asked_at + 1:  # workers come and go
             self._threads = max(1, sum(self._executor.nthreads().values()))
             self._asked_at = time.monotonic()
-        return self._workers or 3 * self._threads
+        return 3 * (self._workers or self._threads)
 
-    def _send(self, number: int, trials: range) -> Any:
-        return self._executor.submit(run_block, self._parcel, number, trials, pure=False)
+    def start(self, number: int, trials: range) -> Task:
+        future = self._executor.submit(run_task, self._parcel, number, trials, pure=False)
+        return Task(number, trials, future)
 
-    def close(self) -> None:
-        for future in (*self._futures, self._parcel):
+    def close(self, left: Sequence[Task]) -> None:
+        for future in (*(task.future for task in left), self._parcel):
             future.release()
 
 
-def run_block(parcel: Parcel, number: int, trials: range) -> tuple[float, Any]:
+def run_task(parcel: Parcel, number: int, trials: range) -> tuple[float, Any]:
     """Run a task in a worker. Return the seconds that it took, and its result."""
     job = parcel.opened()
     began = time.perf_counter()

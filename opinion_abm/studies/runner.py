@@ -2,8 +2,10 @@
 
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self, TypedDict, TypeVar
@@ -13,12 +15,18 @@ from ..errors import InputError
 from .checkpoints import Checkpoint
 from .experiment import Experiment
 from .parcels import packed
-from .pools import Dask, Distant, Job, Pool, Threads, check_executor, is_dask
+from .pools import Dask, Distant, Job, Pool, Task, Threads, check_executor, is_dask
 
 Result = TypeVar("Result")
 Progress = Callable[[int, int], Any] | None
 # Starting processes takes seconds, which is about this many compiled visits of a tie.
 _WORTH_PROCESSES = 2**33
+# A longer block runs in a thread even on one core: compiled code is deaf to Ctrl-C.
+_WORTH_A_THREAD = 2**29
+
+
+class FineProgress(partial[Any]):
+    """Marks a `progress` function that also takes fractions of a trial."""
 
 
 class Running(TypedDict, total=False):
@@ -77,31 +85,41 @@ class Runner:
         The experiments must be `settled`. They keep pace, so that a whole result exists after
         every round. With `join`, a distant worker takes several blocks at once and joins them.
         """
-        report = self.progress or (lambda done, total: None)
-        report(trials.start, trials.stop)
+        if self.progress:
+            self.progress(trials.start, trials.stop)
         if not trials:
             return
-        workers = worker_count(self.workers)
-        size = min(one.block_size(len(trials), workers) for one in experiments)
-        job = Job(experiments, work, size, join)
-        with _pool_for(job, len(trials), self.workers, self.executor) as pool:
-            results: list[Result] = []
-            for block, result in _in_order(pool, job, trials):
-                results.append(result)
-                done = block.start + len(block) * len(results) // len(experiments)
+        size = min(one.block_size(len(trials), worker_count(self.workers)) for one in experiments)
+        waiting: deque[Task] = deque()
+        results: list[Result] = []
+        collected = trials.start * len(experiments)
+
+        def report() -> None:
+            if isinstance(self.progress, FineProgress):
+                under_way = sum(map(pool.trials_done, waiting))
+                self.progress((collected + under_way) / len(experiments), trials.stop)
+            elif self.progress:
+                self.progress(collected // len(experiments), trials.stop)
+
+        with ExitStack() as stack:
+            pool = self._pool(Job(experiments, work, size, join), len(trials), stack)
+            stack.callback(pool.close, waiting)
+            tasks = _started(pool, trials)
+            # Few are in flight, so that trials cost no memory.
+            while _topped_up(waiting, tasks, pool.in_flight()):
+                results.append(pool.result(waiting[0], report))
+                block = waiting.popleft().trials
+                collected += len(block)
                 if len(results) == len(experiments):
                     yield block, results
                     results = []
-                report(done, trials.stop)
+                report()
 
-
-@contextmanager
-def _pool_for(job: Job, trials: int, workers: int | None, executor: Any) -> Iterator[Pool]:
-    """Yield the pool on the user's executor, or else the best one on this machine."""
-    cores, experiments = worker_count(workers), job.experiments
-    in_python = sum(trials * one.cost for one in experiments if one.engine == "python")
-    is_parallel = cores > 1 and (job.size < trials or len(experiments) > 1)
-    with ExitStack() as stack:
+    def _pool(self, job: Job, trials: int, stack: ExitStack) -> Pool:
+        """Return the pool on the user's executor, or else the best one on this machine."""
+        cores, executor, experiments = worker_count(self.workers), self.executor, job.experiments
+        in_python = sum(trials * one.cost for one in experiments if one.engine == "python")
+        is_parallel = cores > 1 and (job.size < trials or len(experiments) > 1)
         if executor is None and is_parallel and in_python >= _WORTH_PROCESSES:
             # Unlike the standard pool, loky needs no main guard.
             from loky import ProcessPoolExecutor
@@ -111,30 +129,25 @@ def _pool_for(job: Job, trials: int, workers: int | None, executor: Any) -> Iter
             stack.callback(executor.shutdown, kill_workers=True)
         if executor is not None:
             kind = Dask if is_dask(executor) else Distant
-            pool: Pool = kind(job, stack.enter_context(packed(job)), executor, workers)
-        else:
-            pool = Threads(job, cores) if is_parallel else Pool(job)
-        stack.callback(pool.close)
-        yield pool
+            return kind(job, stack.enter_context(packed(job)), executor, self.workers)
+        is_long = min(job.size, trials) * max(one.cost for one in experiments) > _WORTH_A_THREAD
+        return Threads(job, cores) if is_parallel or is_long else Pool(job)
 
 
-def _in_order(pool: Pool, job: Job, trials: range) -> Iterator[tuple[range, Any]]:
-    """Yield each block with its result. Few are in flight, so that trials cost no memory."""
-    waiting: deque[tuple[range, Callable[[], Any]]] = deque()
-    first = trials.start
+def _started(pool: Pool, trials: range) -> Iterator[Task]:
+    """Start each task when it is asked for."""
+    first, size = trials.start, pool.job.size
     while first < trials.stop:
         # Blocks keep to one grid wherever a run starts, and so to whole chunks of SciPy's draws.
-        end = first - first % job.size + job.size * pool.stride(trials.stop - first)
-        block = range(first, min(end, trials.stop))
-        for number in range(len(job.experiments)):
-            waiting.append((block, pool.submit(number, block)))
-            while len(waiting) > pool.in_flight:
-                done, result = waiting.popleft()
-                yield done, result()
-        first = block.stop
-    while waiting:
-        done, result = waiting.popleft()
-        yield done, result()
+        end = min(first - first % size + size * pool.stride(trials.stop - first), trials.stop)
+        for number in range(len(pool.job.experiments)):
+            yield pool.start(number, range(first, end))
+        first = end
+
+
+def _topped_up(waiting: deque[Task], tasks: Iterator[Task], in_flight: int) -> bool:
+    waiting.extend(islice(tasks, max(0, in_flight + 1 - len(waiting))))
+    return bool(waiting)
 
 
 def run_experiments(
