@@ -3,9 +3,8 @@
 Importing the models takes seconds, so each command imports what it needs, and help needs none.
 """
 
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -102,14 +101,15 @@ def list_() -> None:
         from rich.table import Table
 
         from ..files.names import agent_types
+        from ..files.reference import inputs_and_measures, summary
         from ..files.scenarios import bundled, read_scenario
 
         screen = console()
         for name, agent_type in agent_types().items():
-            screen.print(f"{name}: {_summary(agent_type)}", style="bold")
+            screen.print(f"{name}: {summary(agent_type)}", style="bold")
             traits = Table(box=None, show_header=False, padding=(0, 0, 0, 2))
             traits.add_column(no_wrap=True)
-            for row in _inputs_and_measures(agent_type):
+            for row in inputs_and_measures(agent_type):
                 traits.add_row(*row)
             screen.print(traits, "", soft_wrap=False)
         paths = bundled()
@@ -120,36 +120,3 @@ def list_() -> None:
         for name, path in paths.items():
             table.add_row(name, read_scenario(path).outline().title)
         screen.print(table, soft_wrap=False)
-
-
-def _inputs_and_measures(agent_type: Any) -> Iterator[tuple[str, str, str]]:
-    """Yield the name of each, what kind of value it is, and what it means."""
-    from ..agents.traits import Grid, Schedule, Setting
-    from ..sampling.sources import describe
-
-    for name, one in agent_type.declared.items():
-        is_flag = isinstance(one.default, bool)
-        kind = "true or false" if is_flag else one.allowed
-        if one.over:
-            kind = f"a row over {one.over}, {kind}"
-        elif isinstance(one, Grid):
-            kind = f"a count, or points {kind}" if one.span else "a count, or names"
-        elif isinstance(one, Schedule):
-            kind = f"{kind} for each step"
-        if isinstance(one, Setting):
-            kind = f"shared: {kind}"
-        if isinstance(one.default, float):
-            kind += f"; default {one.default:.3g}"
-        elif one.default is not None and not one.over:
-            kind += (
-                f"; default {describe(one.default).lower() if is_flag else describe(one.default)}"
-            )
-        yield name, kind, one.doc
-    for name, expand in agent_type.shorthands.items():
-        yield name, "shorthand", _summary(expand)
-    for name in agent_type.measures:
-        yield name, "measured", _summary(getattr(agent_type, name).fget)
-
-
-def _summary(documented: Any) -> str:
-    return (documented.__doc__ or "").strip().partition("\n")[0]

@@ -66,9 +66,9 @@ def gather(analysis: Analysis[Result], trials: int, runner: Runner) -> Result:
             if checkpoint:
                 checkpoint.keep(as_dataset(so_far.result()))
 
-        chores = [_Chore(keep, seconds=2, share=0.01)] if checkpoint else []
+        chores = [_Chore(keep, 1, seconds=3, share=0.01)] if checkpoint else []
         if watch := runner.watch:
-            chores.append(_Chore(lambda: watch(so_far.result()), 0.1, share=0.1, due=0))
+            chores.append(_Chore(lambda: watch(so_far.result()), 0, seconds=0.1, share=0.1))
         left = range(so_far.first, trials)
         try:
             with closing(runner.rounds(experiments, analysis.work, left, so_far.join)) as rounds:
@@ -178,22 +178,19 @@ def _added(earlier: xr.Dataset, later: xr.Dataset) -> xr.Dataset:
     return xr.Dataset(variables, coordinates)
 
 
-@dataclass
 class _Chore:
     """Something to do every so many `seconds`, or less often if it takes over its `share`."""
 
-    do: Callable[[], Any]
-    seconds: float
-    share: float
-    due: float | None = None
-
-    def __post_init__(self) -> None:
-        self.due = time.monotonic() + self.seconds if self.due is None else self.due
+    def __init__(self, do: Callable[[], Any], first_after: float, seconds: float, share: float):
+        self._do, self._seconds, self._share = do, seconds, share
+        self._due, self._took = time.monotonic() + first_after, 0.0
 
     def do_if_due(self) -> None:
-        if time.monotonic() >= (self.due or 0):
+        if time.monotonic() >= self._due:
             # Not the wall clock: with every core busy, this thread mostly waits its turn.
             began = time.thread_time()
-            self.do()
-            took = time.thread_time() - began
-            self.due = time.monotonic() + max(self.seconds, took / self.share)
+            self._do()
+            before, self._took = self._took, time.thread_time() - began
+            # The first time includes imports.
+            pause = max(self._seconds, min(before, self._took) / self._share)
+            self._due = time.monotonic() + pause
