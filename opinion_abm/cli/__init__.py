@@ -120,3 +120,25 @@ def list_() -> None:
         for name, path in paths.items():
             table.add_row(name, read_scenario(path).outline().title)
         screen.print(table, soft_wrap=False)
+
+
+@app.command("app")
+def app_(
+    sources: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[SOURCE]...",
+            help="A scenario, a stored result or its folder, or a Python file of agent types.",
+        ),
+    ] = None,
+    host: Annotated[str, typer.Option(metavar="ADDRESS", help="Where to listen.")] = "127.0.0.1",
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, metavar="N", help="0 picks a free one.")
+    ] = 8765,
+    browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
+) -> None:
+    """Watch a model live, and click from a probability to the run behind it."""
+    with messages():
+        from ..live.server import serve
+
+        serve(*sources or (), host=host, port=port, browser=browser)

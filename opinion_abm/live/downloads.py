@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from ..errors import InputError
 from ..files.scenarios import Scenario
-from ..plots.folder import _csv_chunks
+from ..plots.folder import csv_chunks
 from ..plots.report import KINDS
 from ..studies.store import save
 from .scenes import numbers_of
@@ -37,7 +37,7 @@ def agents_csv(watch: Watch) -> bytes:
             ]
             named = [f"{name} {point}" for point in points]
             columns |= dict(zip(named, watch.column(name).T, strict=True))
-    return b"".join(_csv_chunks(pd.DataFrame(columns, watch.ties.nodes)))
+    return b"".join(csv_chunks(pd.DataFrame(columns, watch.ties.nodes)))
 
 
 def history_csv(watch: Watch) -> bytes:
@@ -45,7 +45,7 @@ def history_csv(watch: Watch) -> bytes:
     moments = np.array([moments for _, moments in watch.past.values()])
     steps = pd.Index(list(watch.past), name="step")
     names = ["mean_magnitude", "mean_opinion", "diversity"]
-    return b"".join(_csv_chunks(pd.DataFrame(moments, steps, names)))
+    return b"".join(csv_chunks(pd.DataFrame(moments, steps, names)))
 
 
 def run_scenario(session: Session) -> bytes:
@@ -79,7 +79,7 @@ def result_scenario(result: xr.Dataset, session: Session) -> bytes:
 
 def result_csv(result: xr.Dataset) -> bytes:
     sheets = KINDS[result.attrs["kind"]].contents(result).sheets()
-    return b"".join(_csv_chunks(sheets.get("cells", next(iter(sheets.values())))))
+    return b"".join(csv_chunks(sheets.get("cells", next(iter(sheets.values())))))
 
 
 def result_png(result: xr.Dataset) -> bytes:

@@ -38,11 +38,11 @@ class Folder:
     def write_csv(self, stem: str, frame: pd.DataFrame) -> str:
         """Write a table with its index, compressed if it is long, and return the file's name."""
         if len(frame) <= MOST_PLAIN_ROWS:
-            name, data = f"{stem}.csv", b"".join(_csv_chunks(frame))
+            name, data = f"{stem}.csv", b"".join(csv_chunks(frame))
         else:
             name, buffer = f"{stem}.csv.gz", io.BytesIO()
             with gzip.GzipFile(fileobj=buffer, mode="wb", compresslevel=3, mtime=0) as file:
-                file.writelines(_csv_chunks(frame))
+                file.writelines(csv_chunks(frame))
             data = buffer.getvalue()
         self.write(name, data)
         return name
@@ -96,7 +96,7 @@ def _digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
-def _csv_chunks(frame: pd.DataFrame, rows: int = 20_000) -> Iterator[bytes]:
+def csv_chunks(frame: pd.DataFrame, rows: int = 20_000) -> Iterator[bytes]:
     """Yield CSV text. Formatting each distinct value once is several times quicker than to_csv."""
     for start in range(0, len(frame), rows):
         part = frame.iloc[start : start + rows].reset_index(allow_duplicates=True)

@@ -16,7 +16,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from ..agents.base import lineage_of, rule_of
+from ..agents.base import kinds_of, lineage_of, rule_of
 from ..engine.rules import Rule
 from ..engine.source import instructions, nested_code
 from ..model.setup import Setup
@@ -35,7 +35,7 @@ def fingerprint(design: Design, experiments: Sequence[Experiment], asked: Any) -
     rules = [
         (
             rule_of(one.setup.agent_type).identity,
-            [_members(owner) for owner in lineage_of(one.setup.agent_type)],
+            [[*map(_members, lineage_of(kind))] for kind in kinds_of(one.setup.agent_type)],
             one.subclass,
             one.engine == "python",  # the compiled tiers agree exactly
         )

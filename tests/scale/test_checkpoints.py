@@ -187,6 +187,17 @@ def test_edited_code_is_never_merged_but_a_comment_may_change(old, new, part, fi
         run_script(SCRIPT.replace(old, new), 4, file)
 
 
+def test_a_mixture_goes_on_and_its_shares_are_noticed(file):
+    def town(share):
+        mixed = oa.Mixed({oa.Voter: 1 - share, oa.Zealot: share})
+        return oa.Study(mixed, 10, steps=2, rng=1, engine="python")
+
+    town(0.2).likelihood(2, checkpoint=file)
+    assert same(town(0.2).likelihood(5, checkpoint=file), town(0.2).likelihood(5))
+    with pytest.raises(oa.InputError, match="its set of inputs is not the same"):
+        town(0.3).likelihood(9, checkpoint=file)
+
+
 def test_a_file_that_a_sampler_reads_is_noticed(file, tmp_path):
     data = tmp_path / "opinions.txt"
     data.write_text("0.5")
