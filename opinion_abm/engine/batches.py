@@ -14,9 +14,12 @@ from numpy.typing import NDArray
 from .cache import compiled, inlined
 from .columns import ENTRIES, NOW, Columns, Floats, Wiring
 from .kernels import ALL_STAGES, RAN, SIGNATURE, UNSOUND
+from .pulses import STEPS, STOP, Stopped, current_pulse
 
 # Six or four registers a value: enough to hide latency, and few enough to stay in registers.
 LANES = 48 if "+avx512f" in (config.CPU_FEATURES or get_host_cpu_features()) else 16
+# A kernel returns after about this many agent-steps, so that a run can be followed and stopped.
+_AGENT_STEPS_A_CALL = 2**14
 
 # A transfer is a row of: the column's number, the address of an array of many runs' values, the
 # length of an entry there, the floats from one entry to the next in the column, and
@@ -81,7 +84,7 @@ def run_batch(
         name: np.empty((len(steps), runs, *columns[name].shape)) for name in wanted
     }
     reached = np.empty((len(steps), runs), np.int64)
-    compilation = kernel.overloads[SIGNATURE.args]
+    compilation, pulse = kernel.overloads[SIGNATURE.args], current_pulse()
     run, step = _run_groups(
         compilation.library.get_pointer_to_function(compilation.fndesc.llvm_func_name),
         (columns.memory, columns.places, *batch.wiring, columns.agents),
@@ -94,7 +97,10 @@ def run_batch(
         transfers(results),
         layout.measure_bits(wanted),
         reached,
+        pulse,
     )
+    if pulse[STOP]:
+        raise Stopped
     if run >= 0:
         raise Unsound(run, step)
     results["steps_run"] = reached
@@ -179,6 +185,7 @@ def _run_groups(
     outputs: Any,
     measures: int,
     reached: Any,
+    pulse: Any,
 ) -> tuple[int, int]:
     memory, places, start, source, weight, group_start, groups, members, agents = frame
     runs, first, held = len(networks), 0, np.full(len(inputs), -1)
@@ -195,7 +202,17 @@ def _run_groups(
         step, status = 0, RAN
         for stop in range(len(steps)):
             until, before = steps[stop] if status == RAN else step, status
-            step, status = _call_kernel(address, (*arguments, step, until, ALL_STAGES, measures))
+            while not pulse[STOP]:
+                began, pause = step, min(until, step + max(1, _AGENT_STEPS_A_CALL // agents))
+                bits = measures if pause == until else 0
+                step, status = _call_kernel(address, (*arguments, step, pause, ALL_STAGES, bits))
+                pulse[STEPS] += size * (step - began)
+                if pause == until or status == UNSOUND:
+                    break
+                if status != RAN:  # it finished early, and is yet to be measured
+                    until, before = step, status
+            if pulse[STOP]:
+                return -1, 0
             status = max(status, before)
             if status == UNSOUND:
                 return first, step

@@ -28,6 +28,8 @@ KIND = "kind"
 PINNED = "_pinned"
 # From here on a population counts as large: it is fetched ahead, and shared between cores.
 MANY_AGENTS = 30_000
+# Turns are put in order of degree among this many neighbouring agents, whose ties stay cached.
+WINDOW = 256
 # For each column, `Columns.places` holds where it starts, where its spare starts, and its size.
 NOW, SPARE, ENTRIES = range(3)
 
@@ -49,7 +51,10 @@ class Links(NamedTuple):
 
 
 class Wiring(NamedTuple):
-    """All that a kernel knows of networks: `Links`, then `meetings.Candidates`."""
+    """All that a kernel knows of networks: `Links`, then `meetings.Candidates`.
+
+    Where a layout `visits_by_degree`, nobody meets, and `group_start` holds the order of turns.
+    """
 
     start: NDArray[np.int64]
     source: NDArray[np.uint32]
@@ -127,6 +132,12 @@ class Layout:
     def has_many_ties(self) -> bool:
         """Whether reading the ties from memory is what takes the time."""
         return self.is_large and not any(self.crowds)
+
+    @cached_property
+    def visits_by_degree(self) -> bool:
+        """Whether turns follow `Wiring.group_start`, so that loops over ties end predictably."""
+        is_narrow = all(self.stride(column) < PART for column in self.columns)
+        return self.has_many_ties and is_narrow and ORDER not in self.numbers
 
     def column(self, name: str) -> Column:
         return self.columns[self.numbers[name]]

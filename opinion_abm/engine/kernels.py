@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 from numba import types
 
-from . import rows, sequences  # noqa: F401  (they teach numba rows and `self.ties`)
+from . import rows  # noqa: F401  (it teaches numba rows)
 from .cache import compiled, inlined
-from .columns import NOW, ORDER
+from .columns import NOW, ORDER, WINDOW
 from .draws import state_of
 from .meetings import NOBODY, order_turns, partner
+from .sequences import fetch_ties
 from .turns import begin_turn, close_stage, end_turn, no_result, open_stage, put_result, someone
 from .views import View
 
@@ -32,12 +33,15 @@ SIGNATURE = types.UniTuple(types.intp, 2)(
 
 def sweep(view: View, rule: Any, number: int, stages: int) -> Any:
     """Return the stage in which every agent takes a turn at once. It says whether all is sound."""
-    has_result = view.access.result is not None
+    has_result, by_degree = view.access.result is not None, view.layout.visits_by_degree
 
     def stage(frame: Any, step: int) -> bool:
         everyone = open_stage(view, frame, step, step * stages + number)
         sound = True
-        for index in range(frame[-2], frame[-1]):
+        for place in range(frame[-2], frame[-1]):
+            index = frame[5][np.uint64(place)] if by_degree else place
+            if by_degree:
+                fetch_ties(everyone, min(place + WINDOW, frame[-1]))
             agent = begin_turn(everyone, index, index)
             if has_result:
                 sound &= put_result(agent, rule(agent))

@@ -7,7 +7,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.imputils import RefType, iternext_impl
-from numba.extending import lower_builtin, models, register_model
+from numba.extending import intrinsic, lower_builtin, models, register_model
 
 from .arithmetic import define
 from .choices import truth
@@ -65,17 +65,36 @@ def _fetch_ahead(cursor: Cursor, number: Any) -> None:
     later = builder.add(number, number.type(_TIES_AHEAD))
     exists = builder.icmp_signed("<", later, _start_of(cursor, fields.agents, 0))
     other = builder.load(builder.gep(fields.source, [builder.select(exists, later, number)]))
-    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
-    prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-    to_read_soon = [cgutils.int32_t(flag) for flag in (0, 3, 1)]
     for name in cursor.kind.access.buffered:
         stride = layout.stride(layout.column(name))
         if stride < PART:  # the processor overlaps single numbers' loads well enough by itself
             continue
         first = builder.mul(builder.zext(other, number.type), number.type(stride))
         for line in range(0, stride, PART):
-            place = builder.gep(cursor.member("now", name), [builder.add(first, number.type(line))])
-            builder.call(prefetch, [builder.bitcast(place, cgutils.voidptr_t), *to_read_soon])
+            _prefetch(builder, cursor.member("now", name), builder.add(first, number.type(line)))
+
+
+def _prefetch(builder: Any, array: Any, position: Any) -> None:
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+    prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    place = builder.bitcast(builder.gep(array, [position]), cgutils.voidptr_t)
+    to_read_soon = [cgutils.int32_t(flag) for flag in (0, 3, 1)]
+    builder.call(prefetch, [place, *to_read_soon])
+
+
+@intrinsic
+def fetch_ties(typing: Any, stage: Any, agent: Any) -> Any:
+    """Ask memory for an agent's first ties, which the processor cannot foresee out of order."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        cursor = Cursor(context, builder, stage, args[0])
+        first = _start_of(cursor, args[1], 0)
+        _prefetch(builder, cursor.fields.source, first)
+        with builder.if_then(cursor.fields.has_weights):
+            for line in 0, PART:
+                _prefetch(builder, cursor.fields.weight, builder.add(first, first.type(line)))
+
+    return types.void(stage, types.intp), emit
 
 
 @register_model(TieIterator)

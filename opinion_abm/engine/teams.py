@@ -15,6 +15,7 @@ from ..errors import whole_number
 from .batches import Batch, Unsound
 from .columns import ORDER, Columns, Floats, Layout, Wiring
 from .kernels import ALL_STAGES, RAN, UNSOUND
+from .pulses import STEPS, STOP, Stopped, current_pulse
 
 _CUTS = 1024
 # A turn costs about as much as visiting this many ties.
@@ -54,13 +55,17 @@ class Team:
         statuses = [RAN] * len(shares)
         # What all go by, which changes only while they wait.
         now = SimpleNamespace(step=step, stage=0, status=RAN)
+        pulse = current_pulse()
 
         def close_stage() -> None:
+            if pulse[STOP]:
+                raise Stopped
             now.stage = (now.stage + 1) % self.stages
             if UNSOUND in statuses:
                 now.step, now.status = now.step + 1, UNSOUND
             elif now.stage == 0:
                 now.step, now.status = call(places, (0, agents), now.step, now.step + 1, 0, 0)
+                pulse[STEPS] += 1
 
         barrier = Barrier(len(shares), close_stage)
 

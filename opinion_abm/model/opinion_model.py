@@ -49,7 +49,7 @@ class OpinionModel(mesa.Model):
     model_reporters, agent_reporters
         What `datacollector` records at the start and after each step, besides the outcome, the
         place on the Agreement Plot, bias and diversity.
-    **inputs
+    **kwargs
         `opinion` and the traits. Each is a number, a mapping or Series by node, a list for nodes
         0 to n - 1, the name of a node attribute, a SciPy distribution, or a function of `rng`
         and the number of agents. `population` and `shares` give several at once.
@@ -75,8 +75,10 @@ class OpinionModel(mesa.Model):
         classifier: Classifier | None = None,
         model_reporters: Mapping[str, Any] | None = None,
         agent_reporters: Mapping[str, Any] | None = None,
-        **inputs: Any,
+        **kwargs: Any,
     ) -> None:
+        # SolaraViz knows no other name for them, and from Mesa 3.5 on it adds a scenario.
+        inputs = {name: given for name, given in kwargs.items() if not _is_mesas(given)}
         self.seed = seed_of(0 if rng is None and replicate is not None else rng)
         trial = whole_number("replicate", replicate or 0, 0)
         self.agent_type: Any = agent_type
@@ -220,6 +222,10 @@ class OpinionModel(mesa.Model):
     def remove_all_agents(self) -> None:
         self._population.make_agents()
         super().remove_all_agents()
+
+
+def _is_mesas(given: Any) -> bool:
+    return type(given).__module__.startswith("mesa.") and type(given).__name__ == "Scenario"
 
 
 def checked_classifier(classifier: Any) -> Classifier:

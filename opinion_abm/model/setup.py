@@ -29,7 +29,7 @@ from ..engine.rules import MEET
 from ..errors import InputError, unknown, whole_number
 from ..limits import check_crowd
 from ..networks.families import Family, Picks, as_family
-from ..networks.hearing import OUTWARDS, heard
+from ..networks.hearing import OUTWARDS, heard, order_by_degree
 from ..networks.influence import degree, influence
 from ..networks.ties import Ties
 from ..sampling.placing import PLACES
@@ -254,7 +254,11 @@ class Setup:
         candidates = NO_CANDIDATES
         if MEET in self.agent_type.stages:
             candidates = self.agent_type.partners.candidates(ties, self._partner_settings)
-        wiring = Wiring(*heard(ties, self.hearings, self.layout(1).has_many_ties), *candidates)
+        layout = self.layout(1)
+        wiring = Wiring(*heard(ties, self.hearings, layout.has_many_ties), *candidates)
+        if layout.visits_by_degree:
+            order = order_by_degree(wiring.start[:: len(self.hearings)], len(self.nodes))
+            wiring = wiring._replace(group_start=order)
         self._wiring = None if self.family.varies else wiring
         return wiring
 

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from ..engine.cache import compiled
-from ..engine.columns import Crowd, Links
+from ..engine.columns import WINDOW, Crowd, Links
 from .ties import Ties
 
 Weights = Literal["scaled", "raw", "none"]
@@ -109,3 +109,23 @@ def _fill(
                 end += np.uint64(1)
             new_start[row * len(ways) + way + 1] = end
     return int(end)
+
+
+@compiled
+def order_by_degree(start: Any, agents: int) -> Any:
+    """Return each network's agents, sorted by their number of ties within each `WINDOW`."""
+    order, most = np.empty(len(start) - 1, np.int64), 63
+    ends = np.empty(most + 2, np.int64)
+    for network in range(0, len(order), agents):
+        for first in range(network, network + agents, WINDOW):
+            rows = range(first, min(first + WINDOW, network + agents))
+            ends[:] = 0
+            for row in rows:
+                ends[min(start[row + 1] - start[row], most) + 1] += 1
+            for degree in range(most):
+                ends[degree + 1] += ends[degree]
+            for row in rows:
+                degree = min(start[row + 1] - start[row], most)
+                order[first + ends[degree]] = row - network
+                ends[degree] += 1
+    return order
