@@ -20,16 +20,28 @@ from .tables import Table, as_label, tidy
 _NOT_DATA = {"id", "key", "label", "networkx_key", "source", "target", "viz", "graphics"}
 
 
-def _graphml(path: Path, encoding: str) -> nx.Graph:
+def _with_every_edge(path: Path, content: bytes, read: Callable[..., nx.Graph]) -> nx.Graph:
+    """Read XML, and refuse it where networkx would keep one of two edges that share an id."""
     # XML names its own encoding. Python's parser fetches no entity and no schema.
+    graph = read(io.BytesIO(content))
+    if graph.size() < _count("edge", content):
+        raise InputError(f"{path.name} repeats an edge under one id; give each edge its own.")
+    return graph
+
+
+def _count(tag: str, content: bytes) -> int:
+    return sum(map(bool, re.findall(rb"(?s)<!--.*?-->|<(%b)[\s>]" % tag.encode(), content)))
+
+
+def _graphml(path: Path, encoding: str) -> nx.Graph:
     content = read_text(path, None)
-    if len(re.findall(rb"<graph[\s>]", content)) > 1:
+    if _count("graph", content) > 1:
         raise InputError(f"{path.name} holds several graphs, or nested ones; save just one.")
-    return nx.read_graphml(io.BytesIO(content))
+    return _with_every_edge(path, content, nx.read_graphml)
 
 
 def _gexf(path: Path, encoding: str) -> nx.Graph:
-    graph = nx.read_gexf(io.BytesIO(read_text(path, None)))
+    graph = _with_every_edge(path, read_text(path, None), nx.read_gexf)
     if any("weight" in data for *_, data in graph.edges(data=True)):
         graph.graph.setdefault("edge_default", {}).setdefault("weight", 1)  # Gephi leaves it out.
     return graph
@@ -71,7 +83,10 @@ def read_graph(path: Path, encoding: str, id: str | None, nodes: list[Hashable] 
     if not graph:
         raise InputError(f"{path.name} has no nodes; it needs at least one.")
     for_nodes, for_edges = (graph.graph.get(f"{part}_default", {}) for part in ("node", "edge"))
-    attributes = {node: for_nodes | data for node, data in graph.nodes(data=True)}
+    attributes = {
+        node: for_nodes | {key: value for key, value in data.items() if value is not None}
+        for node, data in graph.nodes(data=True)
+    }
     names = _names(path.name, attributes, id, usual_id, nodes)
     edges = [(names[u], names[v], for_edges | data) for u, v, data in graph.edges(data=True)]
     keys = dict.fromkeys(key for *_, data in edges for key in data if key not in _NOT_DATA)

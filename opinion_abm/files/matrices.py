@@ -41,7 +41,13 @@ def read_matrix(table: Table, nodes: list[Hashable] | None) -> Listing:
     has_top, has_side = _margins(table.name, cells)
     top, side = [*cells[0, has_side:]], [*cells[has_top:, 0]]
     cells, rows = cells[has_top:, has_side:], rows[has_top:]
+    if not cells.size:
+        raise InputError(f"{table.name} has labels, but no entries of a matrix.")
     if not (has_top or has_side):
+        # With no label to hold it in place, an empty row or column would go unseen.
+        if (blank := (cells == "") & ~np.eye(len(cells), dtype=bool)).any():
+            problem = "a cell is empty. Write 0 for no tie, or label the rows and columns."
+            raise table.error(rows[blank.any(axis=1).argmax()], problem)
         first = int(nodes is not None and {*nodes} == {*range(1, len(cells) + 1)})
         top = side = [str(first + at) for at in range(len(cells))]
     elif not (has_top and has_side):
@@ -89,7 +95,7 @@ def _without_titles(table: Table) -> pd.DataFrame:
     widths = filled.sum(axis=1)
     first = (widths >= max(widths.max() - 1, min(widths.max(), 2))).argmax()
     cells = table.cells.iloc[first:].loc[:, filled[first:].any(axis=0)]
-    if cells.iat[0, 0] and not cells.iat[0, -1] and len(cells) == len(cells.columns):
+    if not cells.iat[0, -1] and [*cells.iloc[0, :-1]] == [*cells.iloc[1:, 0]]:
         cells.iloc[0] = ["", *cells.iloc[0, :-1]]  # R writes no cell for the corner.
     return cells
 
@@ -97,7 +103,11 @@ def _without_titles(table: Table) -> pd.DataFrame:
 def _margins(name: str, cells: np.ndarray) -> tuple[int, int]:
     """Return how many rows at the top, and columns at the side, hold labels: 0 or 1."""
     (rows, columns), top, side = cells.shape, [*cells[0, 1:]], [*cells[1:, 0]]
-    are_labels = len({*top}) == len(top) and not _is_number(cells[0, 0])
+    corner, weights = cells[0, 0], [cell for cell in top if _is_number(cell)]
+    are_labels = len({*top}) == len(top) and not _is_number(corner)
+    if len(weights) == len(top) and all(map(_is_gap, cells.diagonal())):
+        # The corner may be the start of a diagonal that is left out.
+        are_labels &= not corner and all(as_number(cell) % 1 == 0 for cell in weights)
     if rows == columns:
         if not are_labels and rows > 3 and top == side == [*map(str, range(1, rows))]:
             raise InputError(
@@ -106,7 +116,7 @@ def _margins(name: str, cells: np.ndarray) -> tuple[int, int]:
             )
         has_labels = are_labels or not all(_is_number(cell) or _is_gap(cell) for cell in top)
         return (1, 1) if has_labels else (0, 0)
-    if are_labels and (not cells[0, 0] or len({*top} & {*side}) > len(top) / 2):
+    if are_labels and (not corner or len({*top} & {*side}) > len(top) / 2):
         return 1, 1
     if abs(rows - columns) == 1:
         # A row too few or too many must not pass for labels.

@@ -6,6 +6,8 @@ from openpyxl import Workbook
 
 import opinion_abm as oa
 from opinion_abm import limits
+from opinion_abm.files.jobs import prepare
+from opinion_abm.files.scenarios import read_scenario
 
 WRITERS = {
     "graphml": nx.write_graphml,
@@ -22,6 +24,7 @@ GRAPHML = """<?xml version="1.0"?>{}<graphml xmlns="http://graphml.graphdrawing.
 <edge source="n0" target="n1"/><edge source="n1" target="n0"><data key="w">3</data></edge>
 </graph></graphml>"""
 PAIR = GRAPHML.format("", "ann")
+TWINS = '<edge id="e" source="n0" target="n0"/>' * 2
 GML = 'graph [ node [ id 1 label "a" ] node [ id 2 label "b" ] {} ]'
 PAJEK = '*Vertices 3\n1 "a"\n2 "b"\n3 "c"\n'
 
@@ -80,6 +83,19 @@ def test_graphml_defaults_apply_and_an_attribute_can_name_the_nodes(read):
     assert model.opinions.to_dict() == {"ann": 0.5, "bo": 1}
 
 
+def test_a_scenario_joins_a_graph_file_to_its_table_of_agents(tmp_path):
+    (tmp_path / "pair.graphml").write_text(PAIR)
+    (tmp_path / "people.csv").write_text("id;opinion\nbo;1\ncy;0,25\nann;-1\n")
+    (tmp_path / "pair.toml").write_text(
+        'agent_type = "FriedkinJohnsen"\nsusceptibility = 1\nengine = "python"\n'
+        '[network]\nfile = "pair.graphml"\ndirection = "influences"\nid = "name"\n'
+        '[population]\nfile = "people.csv"\n[likelihood]\ntrials = 1\n'
+    )
+    model = prepare(read_scenario(tmp_path / "pair.toml")).study.model(trial=0)
+    model.step()
+    assert model.opinions.to_dict() == {"bo": -1, "cy": 0.25, "ann": 1}
+
+
 def test_pajek_keeps_arcs_and_edges_apart(read):
     text = (
         '% a comment\r\n*Network town\r\n*Vertices 4\r\n1 "O\'Neil A" 0.1 0.2 ellipse ic Red\r\n'
@@ -120,6 +136,7 @@ def test_one_network_in_many_layouts(read, name, text, options):
         (",5,6\n5,0,1\n6,1,0\n", {"direction": None}, {(5, 6), (6, 5)}),
         (",5,6\n5,0,1\n6,1,0\n", {"direction": "mutual", "repeated": "add"}, {(5, 6), (6, 5)}),
         ("0,1,1\n1,0,1\n0,2,1\n", {"weight": 3}, {(0, 1), (1, 0), (0, 2)}),
+        ("-,1,0\n0,-,0\n0,1,-\n", {"matrix": True}, {(0, 1), (2, 1)}),
         ("Our town\n\n1,2\n2,3\n", {}, {(1, 2), (2, 3)}),
         ("#tag,2\n2,3\n", {}, {("#tag", 2), (2, 3)}),
         ("#Directed graph\n#Nodes: 3\n1 2\n2 3\n", {}, {(1, 2), (2, 3)}),
@@ -149,6 +166,14 @@ def test_a_matrix_in_a_workbook(tmp_path):
         ("m.csv", "0,1,2,3\n1,0,1,1\n2,0,0,1\n3,1,0,0\n", {"matrix": True}, "labels or weights"),
         ("t.csv", "Source,Target,Type\na,b,Undirected\n", {}, "row 2: Type is 'Undirected'"),
         ("m.csv", ",a,b,c\na,0,,1\nb,1,0,0\nc,0,0,0\n", {}, "row 2: a cell is empty"),
+        ("m.csv", ",1,1\n,,1\n,,\n", {"matrix": True}, "row 2: a cell is empty"),
+        ("m.csv", "a\n", {"matrix": True}, "no entries"),
+        (
+            "t.graphml",
+            PAIR.replace("</graph>", TWINS + "</graph>"),
+            {},
+            "repeats an edge under one",
+        ),
         ("t.csv", "1,2\n2,NA\n", {}, "row 2: 'NA' stands where a node's number should"),
         ("t.csv", "#N/A,2\n2,3\n", {}, "row 1: .* not a spreadsheet's error"),
         ("t.csv", "1,2\n", {"id": "name"}, "takes no id"),
