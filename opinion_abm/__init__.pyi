@@ -1,3 +1,4 @@
+from . import testing as testing
 from .agents.altafini import Altafini as Altafini
 from .agents.base import OpinionAgent as OpinionAgent
 from .agents.bayesian_learner import BayesianLearner as BayesianLearner

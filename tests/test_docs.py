@@ -5,14 +5,17 @@ import importlib
 import pkgutil
 import re
 import runpy
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 import opinion_abm
+from opinion_abm.files import reference
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 MODULES = [found.name for found in pkgutil.walk_packages(opinion_abm.__path__, "opinion_abm.")]
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -44,7 +47,10 @@ def test_a_page_runs_as_one_script(page, tmp_path, monkeypatch):
     script = tmp_path / "example.py"
     script.write_text(script_of(page), encoding="utf-8")
     monkeypatch.chdir(tmp_path)
-    runpy.run_path(str(script), run_name="__main__")
+    if "number_processes" in script_of(page):  # its workers must find it as the real main module
+        subprocess.run([sys.executable, script], check=True, timeout=300)
+    else:
+        runpy.run_path(str(script), run_name="__main__")
 
 
 @each_page
@@ -57,7 +63,15 @@ def test_links_within_the_manual_lead_somewhere(page):
 
 def test_the_readme_lists_every_page():
     readme = prose_of(PAGES[0])
-    assert [page.name for page in PAGES[1:] if f"](docs/{page.name}) |" not in readme] == []
+    paths = [page.relative_to(ROOT).as_posix() for page in PAGES[1:]]
+    assert [path for path in paths if f"]({path})" not in readme] == []
+
+
+def test_the_model_reference_is_current():
+    written = (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
+    assert written == reference.page(), (
+        "Run: python -m opinion_abm.files.reference > docs/reference.md"
+    )
 
 
 def test_examples_in_docstrings_give_what_they_show(tmp_path, monkeypatch):

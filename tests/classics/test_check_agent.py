@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 import opinion_abm as oa
-from opinion_abm.testing import check_agent
 
 
 class Drifter(oa.OpinionAgent):
@@ -70,19 +69,19 @@ FAULTS = {
 @pytest.mark.parametrize("agent_type", FAULTS)
 def test_a_fault_is_found_and_named(agent_type):
     with pytest.raises(AssertionError, match=f"^{agent_type.__name__} {FAULTS[agent_type]}"):
-        check_agent(agent_type)
+        oa.testing.check_agent(agent_type)
 
 
 def test_an_input_that_is_given_is_not_varied():
-    assert check_agent(Drifter, pace=0.9) == ("python", "compiled", "vectorised")
+    assert oa.testing.check_agent(Drifter, pace=0.9) == ("python", "compiled", "vectorised")
 
 
 def test_a_type_that_needs_python_is_checked_there_without_a_warning():
-    assert check_agent(Native) == ("python",)
+    assert oa.testing.check_agent(Native) == ("python",)
 
 
 def test_a_bad_input_is_not_blamed_on_the_rule():
     with pytest.raises(oa.InputError, match="pace"):
-        check_agent(Drifter, pase=0.5)
+        oa.testing.check_agent(Drifter, pase=0.5)
     with pytest.raises(oa.InputError, match="steps"):
-        check_agent(Drifter, steps=0)
+        oa.testing.check_agent(Drifter, steps=0)

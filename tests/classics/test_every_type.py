@@ -7,7 +7,7 @@ import pytest
 
 import opinion_abm as oa
 from opinion_abm.files.names import agent_types
-from opinion_abm.testing import check_agent
+
 
 TYPES = agent_types()
 # In their meetings both sides change, whichever way the tie points.
@@ -45,7 +45,7 @@ def test_tiers_agree_and_range_isolates_and_labels_do_no_harm(built_in):
     meets_or_stops = "meet" in built_in.stages or hasattr(built_in, "finished")
     has_rows = any(one.over for one in built_in.declared.values())
     fastest = "compiled" if meets_or_stops and not has_rows else "vectorised"
-    assert check_agent(built_in, steps=4)[-1] == fastest
+    assert oa.testing.check_agent(built_in, steps=4)[-1] == fastest
 
 
 def test_weights_count_unless_the_type_says_that_they_do_not(moving, history):
