@@ -92,7 +92,11 @@ def _Following(model: Any, step: int, panels: Any, survey: Any, controls: bool) 
     stage = _use_widget(partial(Stage, controls=controls), [])
 
     def follow() -> None:
-        if stage.watch is None or stage.watch.model is not model:
+        if (
+            stage.watch is None
+            or stage.watch.model is not model
+            or model.ties is not stage.watch.ties
+        ):
             stage.show(Watch(model, survey), panels)
         else:
             stage.watch.record()

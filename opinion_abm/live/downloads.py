@@ -4,7 +4,6 @@ import io
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import numpy as np
 import pandas as pd
 import xarray as xr
 from matplotlib.figure import Figure
@@ -41,11 +40,12 @@ def agents_csv(watch: Watch) -> bytes:
 
 
 def history_csv(watch: Watch) -> bytes:
-    """Return a row for each step that is remembered, with the range as [-1, 1]."""
-    moments = np.array([moments for _, moments in watch.past.values()])
-    steps = pd.Index(list(watch.past), name="step")
+    """Return a row for each step that is remembered. Moments take the range as [-1, 1]."""
     names = ["mean_magnitude", "mean_opinion", "diversity"]
-    return b"".join(csv_chunks(pd.DataFrame(moments, steps, names)))
+    names += [f"holding {choice}" for choice in watch.range.choices]
+    rows = [(*moment.moments, *moment.counts) for moment in watch.past.values()]
+    steps = pd.Index(list(watch.past), name="step")
+    return b"".join(csv_chunks(pd.DataFrame(rows, steps, names)))
 
 
 def run_scenario(session: Session) -> bytes:

@@ -5,14 +5,15 @@ import math
 from collections.abc import Callable, Iterator
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
-from ..agents.base import OpinionAgent
+from ..agents.base import OpinionAgent, kinds_of
 from ..agents.traits import Grid, Schedule
+from ..engine.columns import KIND
 from ..errors import InputError, unknown
 from ..files.names import public
 from ..files.networks import read_network
 from ..networks.families import Generator
 from ..plots.estimates import capital, shown, spaced
-from ..sampling.sources import Uniform
+from ..sampling.sources import AnyChoice, Uniform
 from .settings import Settings
 
 Field = dict[str, Any]
@@ -26,11 +27,12 @@ def trait_fields(agent_type: Any, settings: Settings, given: set[str]) -> list[F
     """Return a control for each input that a control can express, or that the scenario sets."""
     fields = []
     # The type's own inputs matter more than those that it inherits.
-    for name in sorted(agent_type.declared, key=lambda n: n not in ("opinion", *vars(agent_type))):
+    own = {"opinion", *(name for kind in kinds_of(agent_type) for name in vars(kind))}
+    for name in sorted(agent_type.declared, key=lambda name: name not in own):
         declared = agent_type.declared[name]
         key = "shares" if name in agent_type.shares and "shares" in settings else name
         field = _field(name, declared.doc) | {"given": key in settings}
-        if declared.over or isinstance(declared, Schedule):
+        if declared.over or isinstance(declared, Schedule) or name == KIND:
             fields += [field | _fixed(_in_words(settings[key]))] if key in settings else []
         elif name in given and key not in settings:
             fields.append(field | _fixed("from the scenario"))
@@ -47,10 +49,12 @@ def _field(key: str, doc: str = "") -> Field:
 
 def _control(declared: Any, given: Any) -> Field:
     is_each = declared.per == "agent"
-    if choices := getattr(declared, "choices", ()):
-        if is_each and not isinstance(given, str):
-            return {"kind": "choice", "options": ["", *choices], "value": "", "blank": "at random"}
-        return {"kind": "choice", "options": list(choices), "value": given}
+    if declared.choices:
+        is_one = isinstance(given, str | int | float) and given in declared.choices
+        blank = "at random" if isinstance(given, AnyChoice) else "as given" if given else "default"
+        options = [""] * (not is_one) + list(declared.choices)
+        field = {"options": options, "value": given if is_one else "", "blank": blank}
+        return field | {"kind": "choice"}
     if _is_flag(declared) and not is_each and isinstance(given, bool | int):
         return {"kind": "flag", "value": bool(given)}
     value = _as_control(given)
@@ -106,7 +110,7 @@ def with_trait(settings: Settings, agent_type: Any, name: str, value: Any) -> Se
     rest = {key: given for key, given in settings.items() if key not in dropped}
     if value is None or value == "":
         return rest
-    if getattr(declared, "choices", ()) or isinstance(value, bool):
+    if declared.choices or isinstance(value, bool):
         return rest | {name: value}
     ends = [_number(name, end) for end in (value if isinstance(value, list) else [value])]
     low, high = min(ends), max(ends)

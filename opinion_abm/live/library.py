@@ -19,6 +19,7 @@ from ..studies.store import load
 from . import limits
 from .settings import one_run
 
+_OPENING = {"agent_type": "BoundedConfidence", "rng": 1, "radius": 0.25}
 _CURE = "Pick its scenario in the app first, or start with: opinion-abm app SCENARIO RESULT."
 
 
@@ -93,8 +94,8 @@ class Library:
     def open(self, name: str | None) -> tuple[dict[str, Any], Sealed]:
         """Return the settings of one run of a scenario, and all that they may name."""
         if name is None:
-            agent_type = next(iter(self.own_types), "BoundedConfidence")
-            return {"agent_type": agent_type, "rng": 1}, Sealed(Path.cwd(), names=self.own_types)
+            own = [{"agent_type": name, "rng": 1} for name in self.own_types]
+            return own[0] if own else _OPENING, Sealed(Path.cwd(), names=self.own_types)
         if name not in self.scenarios:
             raise unknown("scenario", name, self.scenarios)
         with self._lock:

@@ -9,6 +9,7 @@ import xarray as xr
 from ipywidgets import widget_serialization
 from traitlets import Instance, Unicode
 
+from ..agents.base import kinds_of
 from ..errors import InputError, whole_number
 from ..studies.qol import plane_over
 from ..studies.store import load
@@ -63,13 +64,15 @@ class Page(Widget):
         kind, planes = forms.network_kind(network), _planes(agent_type)
         kinds = [*forms.generators(), forms.EVERYONE, forms.UPLOADED]
         types = {name: one.__name__ for name, one in library.types.items()}
-        named = settings["agent_type"] if isinstance(settings["agent_type"], str) else ""
+        first, *others = session.type_names
+        types |= {name: name for name in session.type_names if name not in types}
         form = {
             "scenarios": list(library.scenarios),
             "scenario": session.opened or "",
-            "types": list((types | {named: agent_type.__name__}).items()),
-            "type": named,
-            "about": (agent_type.__doc__ or "").strip().partition("\n")[0],
+            "types": list(types.items()),
+            "type": first,
+            "other": others[0] if others else "",
+            "about": (kinds_of(agent_type)[0].__doc__ or "").strip().partition("\n")[0],
             "traits": forms.trait_fields(agent_type, settings, session.given),
             "networks": kinds + [forms.GIVEN] * (kind == forms.GIVEN),
             "network": kind,
@@ -89,10 +92,8 @@ class Page(Widget):
 
     def _replay(self, result: xr.Dataset, at: dict[str, int], answer: int, label: str) -> None:
         happened = self.session.replay(result, at, answer)
-        ending = f"It ends in {label}." if happened else f"None of this cell's ends in {label}."
-        if "question" in result.coords:
-            ending = f"{label}: {'yes' if happened else 'no'}."
-        caption = f"Trial {self.session.trial:,} of the study. {ending}"
+        ending = f"one that counts as “{label}”" if happened else f"none here counts as “{label}”"
+        caption = f"Trial {self.session.trial:,} of the study: {ending}."
         self._show(caption=caption, until=self.session.steps)
         self.tab = "live"
 
@@ -100,8 +101,8 @@ class Page(Widget):
         self.session.open(name)
         self._show()
 
-    def do_type(self, name: str) -> None:
-        self.session.pick_type(name)
+    def do_type(self, name: str, other: str) -> None:
+        self.session.pick_type(name, other)
         self._show()
 
     def do_set(self, key: str, value: Any) -> None:

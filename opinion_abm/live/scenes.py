@@ -4,11 +4,11 @@ import base64
 from typing import Any
 
 import numpy as np
-from matplotlib.colors import Colormap, LinearSegmentedColormap
+from matplotlib.colors import Colormap, LinearSegmentedColormap, ListedColormap
 
 from ..agents.base import is_boolean
 from ..plots import style
-from ..plots.estimates import capital, spaced
+from ..plots.estimates import capital, shown, spaced
 from ..survey.categories import CATEGORIES, category_numbers
 from . import layout
 from .watch import Watch
@@ -19,7 +19,8 @@ OPINION = LinearSegmentedColormap.from_list(
 )
 OPPONENTS = "#a63d7c"
 #: How many agents' trajectories and beliefs are drawn.
-LINES, _BELIEFS = 100, 30
+_LINES, _BELIEFS = 100, 30
+_MOST_LABELLED = 40
 
 
 def packed(values: Any, kind: Any = np.uint8) -> str:
@@ -28,7 +29,7 @@ def packed(values: Any, kind: Any = np.uint8) -> str:
 
 
 def palette(colours: Colormap) -> str:
-    return packed(colours(np.arange(256), bytes=True))
+    return packed(colours(np.linspace(0, 1, 256), bytes=True))
 
 
 def levels(shares: Any) -> str:
@@ -71,7 +72,12 @@ def scene(watch: Watch, network: Map | None) -> dict[str, Any]:
         "agents": len(watch.ties.nodes),
         "low": watch.range.low,
         "high": watch.range.high,
-        "palette": palette(OPINION),
+        "palette": palette(colours_of(watch)),
+        "choices": [
+            {"label": shown(choice), "value": value, "level": round(255 * shades(watch, value))}
+            for choice, value in zip(watch.range.choices, watch.range.values, strict=True)
+        ]
+        or None,
         "opponents": OPPONENTS,
         "colours": [style.colour(number) for number in range(7)],
         "family": family,
@@ -86,6 +92,7 @@ def scene(watch: Watch, network: Map | None) -> dict[str, Any]:
             "sizes": packed(network.sizes, np.float32),
             "edges": packed(network.edges[network.drawn], np.uint16),
             "opposed": packed(network.opposed[network.drawn]),
+            "labels": [*map(str, watch.ties.nodes)] if network.agents <= _MOST_LABELLED else [],
             "pairs": len(network.edges) if watch.ties.links else None,
         }
     return found
@@ -93,35 +100,58 @@ def scene(watch: Watch, network: Map | None) -> dict[str, Any]:
 
 def frame(watch: Watch, selected: int | None) -> dict[str, Any]:
     """Return the whole of the present picture, so that none depends on the one before."""
-    model, opinions = watch.model, watch.column("opinion")
-    low, high = watch.range.low, watch.range.high
-    lines = sample(len(opinions), LINES)
-    lines = lines if selected is None else np.append(lines, selected)
-    past = np.array([values[lines] for values, _ in watch.past.values()])
-    path = np.array([moments for _, moments in watch.past.values()])
+    model, opinions, past = watch.model, watch.column("opinion"), watch.past.values()
     found = {
         "step": model.steps,
         "running": model.running,
         "edited": bool(watch.edits),
-        "outcome": capital(spaced(model.outcome)),
+        "outcome": outcome_of(watch),
         "mean": opinions.mean(),
         "spread": opinions.std(),
-        "levels": levels((opinions - low) / (high - low)),
-        "histogram": model.classifier.histogram(opinions, (low, high)).tolist()
-        if hasattr(model.classifier, "histogram")
-        else np.histogram(opinions.clip(low, high), model.classifier.bins, (low, high))[0].tolist(),
+        "levels": levels(shades(watch, opinions)),
+        "histogram": watch.histogram,
         "steps": list(watch.past),
-        "lines": levels((past.T - low) / (high - low)),
-        "path": packed(path[:, :2], np.float32),
+        "lines": levels(lines(watch, selected)),
+        "path": packed([moment.moments[:2] for moment in past], np.float32),
         "pinned": watch.pinned,
         "agent": None if selected is None else _agent(watch, selected),
     }
-    if family := family_of(model.agent_type):
-        found[family] = (beliefs if family == "beliefs" else topics)(watch, selected)
-    if family == "beliefs":
+    if (family := family_of(model.agent_type)) == "beliefs":
         found["settled"] = packed(watch.column("turbulent") == 0)
-        found["beliefs"] = {key: _plain(value) for key, value in found["beliefs"].items()}
+        found[family] = {key: _plain(one) for key, one in beliefs(watch, selected).items()}
+    elif family:
+        found[family] = topics(watch, selected)
     return found
+
+
+def outcome_of(watch: Watch) -> str:
+    if not watch.range.choices:
+        return capital(spaced(watch.model.outcome))
+    is_unanimous = max(watch.histogram) == len(watch.ties.nodes)
+    return watch.model.outcome + ", unanimously" * is_unanimous
+
+
+def colours_of(watch: Watch) -> Colormap:
+    """Return the colours of `shades`. Three to seven words have no order, so each has its own."""
+    count = len(watch.range.choices)
+    if watch.range.has_words and 2 < count <= 7:
+        return LinearSegmentedColormap.from_list("choices", [*map(style.apart, range(count))])
+    return OPINION if count != 2 else ListedColormap(OPINION([0.12, 0.8]))
+
+
+def shades(watch: Watch, opinions: Any) -> Any:
+    """Return opinions as shares of their range."""
+    return (np.asarray(opinions) - watch.range.low) / (watch.range.high - watch.range.low)
+
+
+def lines(watch: Watch, selected: int | None) -> Any:
+    """Return by step the share who hold each choice, or else the `shades` of some agents."""
+    agents = len(watch.ties.nodes)
+    if watch.range.choices:
+        return np.transpose([moment.counts for moment in watch.past.values()]) / agents
+    some = sample(agents, _LINES)
+    some = some if selected is None else np.append(some, selected)
+    return shades(watch, np.transpose([moment.opinions[some] for moment in watch.past.values()]))
 
 
 def _plain(values: Any) -> Any:
@@ -175,12 +205,19 @@ def numbers_of(agent_type: Any) -> list[str]:
 
 
 def _agent(watch: Watch, agent: int) -> dict[str, Any]:
-    agent_type, rows = watch.model.agent_type, []
-    for name in numbers_of(agent_type):
-        value = watch.column(name)[agent]
-        text = "–" if np.isnan(value) else f"{value:.4g}".replace("-", "−", 1 * (value < 0))
-        rows.append(
-            [spaced(name), ("no", "yes")[bool(value)] if is_boolean(agent_type, name) else text]
-        )
+    agent_type = watch.model.agent_type
+    rows = [
+        (spaced(name), _in_words(agent_type, name, float(watch.column(name)[agent])))
+        for name in numbers_of(agent_type)
+    ]
     opinion = watch.column("opinion")[agent]
     return {"number": agent, "label": str(watch.node(agent)), "opinion": opinion, "rows": rows}
+
+
+def _in_words(agent_type: Any, name: str, value: float) -> str:
+    declared = agent_type.declared.get(name.removeprefix("first_"))
+    if np.isnan(value):
+        return "none"
+    if is_boolean(agent_type, name):
+        return "yes" if value else "no"
+    return declared.choices[int(value)] if declared and declared.has_words else f"{value:.4g}"

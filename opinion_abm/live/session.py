@@ -20,6 +20,8 @@ from .settings import DEFAULT_NETWORK, UNSAVED, Settings, as_scenario, of_cell, 
 from .watch import Watch
 
 _SECONDS_TO_FIND = 20
+# The share with which a second agent type starts.
+_MINORITY = 0.1
 
 
 class Session:
@@ -43,6 +45,12 @@ class Session:
     @property
     def agent_type(self) -> Any:
         return self.watch.model.agent_type
+
+    @property
+    def type_names(self) -> list[str]:
+        """What the scenario calls its agent type, or those of its mixture."""
+        named = self.settings["agent_type"]
+        return [named] if isinstance(named, str) else list(named)
 
     @property
     def steps(self) -> int:
@@ -84,16 +92,26 @@ class Session:
             raise
         self.opened = name
 
-    def pick_type(self, name: str) -> None:
-        """Change the agent type, keeping the seed and, where it stands by itself, the network."""
-        if name not in self.library.types:
-            raise unknown("agent type", name, self.library.types)
-        agent_type, network = self.library.types[name], self.settings["network"]
+    def pick_type(self, name: str, other: str = "") -> None:
+        """Change the agent type, or mix in another. The seed stays, and the network if it can."""
+        names = [name, other] if other else [name]
+        for one in names:
+            if one not in self.library.types:
+                raise unknown("agent type", one, self.library.types)
+        kinds, network = [self.library.types[one] for one in names], self.settings["network"]
         if self.settings.keys() & {"population", "survey"}:
             network = DEFAULT_NETWORK
-        network = network if agent_type.negative_ties else forms.unsigned(network)
-        kept = {"agent_type": name, "rng": self.settings["rng"], "network": network}
-        self.start(kept | forms.needed_traits(agent_type), self.trial)
+        if not all(kind.negative_ties for kind in kinds if kind.stages):
+            network = forms.unsigned(network)
+        named = {name: 1 - _MINORITY, other: _MINORITY} if other else name
+        settings = {"agent_type": named, "rng": self.settings["rng"], "network": network}
+        for kind in kinds:
+            settings |= forms.needed_traits(kind)
+        if name == self.type_names[0]:  # only the minority has changed
+            settings |= {
+                key: self.settings[key] for key in self.settings.keys() & kinds[0].declared
+            }
+        self.start(settings, self.trial)
         self.opened = None
 
     def change(self, key: str, value: Any) -> None:
@@ -138,8 +156,7 @@ class Session:
         scenario = self.scenario_of(result)
         settings, chosen = one_run(scenario, at), result.isel(dict(at))
         if result.attrs["kind"] == "qol":
-            name = settings["agent_type"]
-            settings |= of_cell(chosen, self.folder.find("agent type", name, self.library.types))
+            settings |= of_cell(chosen, self.folder.fresh({}).agent_type(settings["agent_type"]))
         question = scenario.settings[scenario.analysis].get("question")
         asked = {"question": question} if question else {}
         job = self.prepared(as_scenario(settings, "likelihood", trials=1, **asked))

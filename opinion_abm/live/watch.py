@@ -2,7 +2,7 @@
 
 import time
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,6 +21,14 @@ REMEMBERED, _OPENING = 200, 40
 _BELIEF_SD = 0.05
 
 
+class Moment(NamedTuple):
+    opinions: Any
+    #: The mean magnitude, the mean and the standard deviation, with the range as [-1, 1].
+    moments: tuple[float, float, float]
+    #: How many hold each choice, if opinions are choices.
+    counts: list[int]
+
+
 class Watch:
     """Steps a model, or follows one that something else steps.
 
@@ -32,18 +40,17 @@ class Watch:
     Attributes
     ----------
     past
-        By step: the opinions, and their mean magnitude, mean and spread. As a run grows long,
-        every other step is dropped.
+        By step. As a run grows long, every other step is dropped.
     """
 
     def __init__(self, model: OpinionModel, survey: Any = None, is_own: bool = False) -> None:
         if not isinstance(model, OpinionModel):
             raise InputError(f"model is {model!r:.60}; it must be an OpinionModel.")
-        self.model, self.ties = model, model._run.ties
+        self.model, self.ties = model, model.ties
         limits.check_ties(self.ties)
         self.survey = survey if isinstance(survey, Survey) else None
         self.range = opinion_range(model.agent_type)
-        self.past: dict[int, tuple[Any, tuple[float, float, float]]] = {}
+        self.past: dict[int, Moment] = {}
         self.edits, self._stride = 0, 1
         if is_own:
             model.datacollector = SimpleNamespace(collect=lambda model: None)
@@ -52,6 +59,18 @@ class Watch:
     def column(self, name: str) -> Floats:
         """Return the agents' values, without the copy and the labels of `model.values`."""
         return self.model._run.column(name)
+
+    @property
+    def histogram(self) -> list[int]:
+        """How many hold each choice, or are in each of the classifier's bins."""
+        if self.range.choices:
+            return self.past[self.model.steps].counts
+        bins = self.model.classifier.bins
+        # Rounded, so that an opinion on an edge falls where the classifier puts it.
+        edges = np.linspace(self.range.low, self.range.high, bins + 1)[1:-1].round(12)
+        return np.bincount(
+            edges.searchsorted(self.column("opinion"), "right"), minlength=bins
+        ).tolist()
 
     def grid(self, name: str) -> Any:
         return self.model._run.setup.grids[name]
@@ -62,7 +81,8 @@ class Watch:
         if self.past and not self._is_kept(last := next(reversed(self.past))):
             del self.past[last]
         moments = moments_of(opinions, self.range.low, self.range.high)
-        self.past[now] = opinions.astype(np.float32), moments
+        counts = [int(np.count_nonzero(opinions == value)) for value in self.range.values]
+        self.past[now] = Moment(opinions.astype(np.float32), moments, counts)
         while len(self.past) > REMEMBERED:
             self._stride *= 2
             self.past = {at: one for at, one in self.past.items() if self._is_kept(at) or at == now}
@@ -91,7 +111,7 @@ class Watch:
 
     @property
     def pinned(self) -> list[int]:
-        return self.ties.nodes.get_indexer(list(getattr(self.model, "pinned", ()))).tolist()
+        return self.ties.nodes.get_indexer(self.model.pinned).tolist()
 
     @property
     def held_in(self) -> Any:
@@ -114,15 +134,16 @@ class Watch:
             value /= value.sum()
         elif state.over:
             value = np.full(len(self.grid(state.over)), value)
-        was_pinned = agent in self.pinned
-        if was_pinned:
-            self.model.unpin(node)
-        setattr(self.model.agents[agent], state.name, value)
-        self.set_pinned(agent, was_pinned)
+        setattr(self.model._population.agent_at(node), state.name, value)
+        self._edited()
 
     def set_pinned(self, agent: int, is_pinned: bool) -> None:
+        (self.model.pin if is_pinned else self.model.unpin)(self.node(agent))
         if is_pinned != (agent in self.pinned):
-            (self.model.pin if is_pinned else self.model.unpin)(self.node(agent))
+            raise InputError("An agent of this type never moves, so it stays pinned.")
+        self._edited()
+
+    def _edited(self) -> None:
         self.edits += 1
         self.model.running = True  # others may have to settle again
         self.record()

@@ -23,8 +23,8 @@ function ticks(low, high, most) {
   return found;
 }
 
-// Draws axes, and returns the means to draw inside them.
-function chart(canvas, [left, right], [bottom, top], across, up) {
+// Draws axes, with `names` in place of numbers along the bottom, and returns the means to draw inside them.
+function chart(canvas, [left, right], [bottom, top], across, up, names) {
   const found = surface(canvas);
   if (!found) return null;
   const { pen, width, height } = found, margin = 54;
@@ -32,7 +32,9 @@ function chart(canvas, [left, right], [bottom, top], across, up) {
   const y = (value) => height - 34 - ((value - bottom) / (top - bottom)) * (height - 42);
   const label = (value) => (Math.abs(value) >= 1000 ? counted(value) : short(value));
   Object.assign(pen, { font: "11px Roboto, sans-serif", fillStyle: MUTED, textAlign: "center", textBaseline: "top" });
-  for (const at of ticks(left, right, width / 55)) pen.fillText(label(at), x(at), height - 29);
+  const room = names && (x(right) - x(left)) / names.length;
+  if (names) names.forEach((name, at) => pen.fillText(signed(name), x(left) + room * (at + 0.5), height - 29, room));
+  else for (const at of ticks(left, right, Math.min(10, width / 55))) pen.fillText(label(at), x(at), height - 29);
   pen.fillText(across, x((left + right) / 2), height - 14);
   pen.save();
   pen.rotate(-Math.PI / 2);
@@ -59,27 +61,28 @@ function chart(canvas, [left, right], [bottom, top], across, up) {
 
 const CHARTS = {
   trajectories(canvas, scene, frame, palette) {
-    const { steps } = frame, { low, high } = scene, first = steps[0];
+    const { steps } = frame, { choices } = scene, first = steps[0];
+    const [low, high] = choices ? [0, 100] : [scene.low, scene.high];
     const last = Math.max(frame.step, first + 10, scene.until || 0);
-    const axes = chart(canvas, [first, last], [low, high], "Step", scene.choices ? "Share" : "Opinion");
+    const axes = chart(canvas, [first, last], [low, high], "Step", choices ? "Agents (%)" : "Opinion");
     if (!axes) return;
     const levels = unpack(frame.lines), count = levels.length / steps.length;
-    for (let agent = 0; agent < count; agent++) {
-      const own = levels.subarray(agent * steps.length), isPicked = frame.agent && agent === count - 1;
-      const opinion = (at) => low + (own[at] / 255) * (high - low);
-      const width = isPicked || count < 10 ? 2 : 1;
-      axes.line(steps.length, (at) => steps[at], opinion, isPicked ? INK : rgb(palette, own[0]), width);
+    for (let line = 0; line < count; line++) {
+      const own = levels.subarray(line * steps.length), isPicked = !choices && frame.agent && line === count - 1;
+      const colour = isPicked ? INK : rgb(palette, choices ? choices[line].level : own[0]);
+      const height = (at) => low + (own[at] / 255) * (high - low);
+      axes.line(steps.length, (at) => steps[at], height, colour, isPicked || count < 10 ? 2 : 1);
     }
   },
 
   histogram(canvas, scene, frame, palette) {
     const shares = frame.histogram.map((count) => (100 * count) / scene.agents);
-    const top = Math.max(...shares) > 50 ? 100 : 50, { low, high } = scene;
-    const axes = chart(canvas, [low, high], [0, top], "Opinion", "Agents (%)");
+    const top = Math.max(...shares) > 50 ? 100 : 50, { low, high, choices } = scene;
+    const axes = chart(canvas, [low, high], [0, top], "Opinion", "Agents (%)", choices && choices.map((one) => one.label));
     if (!axes) return;
     const { pen, x, y } = axes, width = (x(high) - x(low)) / shares.length;
     shares.forEach((share, bin) => {
-      pen.fillStyle = rgb(palette, Math.round((255 * (bin + 0.5)) / shares.length));
+      pen.fillStyle = rgb(palette, choices ? choices[bin].level : Math.round((255 * (bin + 0.5)) / shares.length));
       pen.fillRect(x(low) + bin * width + 1, y(share), width - 2, y(0) - y(share));
     });
   },

@@ -8,10 +8,11 @@ class Network {
     const { width, height, scale } = found, places = unpack(scene.places, Float32Array);
     const room = Math.sqrt((width * height) / scene.agents), typical = Math.min(22, (scene.agents > 300 ? 0.36 : 0.17) * room);
     this.radii = unpack(scene.sizes, Float32Array).map((size) => Math.max(0.8, Math.min(30, size * typical)));
-    const margin = 8 + 1.5 * typical, side = Math.min(width, height) - 2 * margin;
+    const margin = 8 + 1.8 * typical, side = Math.min(width, height) - 2 * margin;
     const [across, down] = [width, height].map((full) => Math.min(full - 2 * margin, 1.25 * side));
     this.x = this.radii.map((_, agent) => (width - across) / 2 + across * places[2 * agent]);
     this.y = this.radii.map((_, agent) => (height - down) / 2 + down * places[2 * agent + 1]);
+    this.labels = scene.labels;
     this.edges = unpack(scene.edges, Uint16Array);
     this.drawTies(found.pen, unpack(scene.opposed), scene.opponents);
     this.findPixels(surface(layers.agents).pen, scale);
@@ -78,6 +79,8 @@ class Network {
       const half = radii[agent] + 2;
       pen.strokeRect(x[agent] - half, y[agent] - half, 2 * half, 2 * half);
     }
+    Object.assign(pen, { font: "12px Roboto, sans-serif", textAlign: "center", textBaseline: "top", fillStyle: INK });
+    this.labels.forEach((label, agent) => pen.fillText(label.slice(0, 24), x[agent], y[agent] + radii[agent] + 5));
     if (picked === null) return;
     pen.beginPath();
     pen.arc(x[picked], y[picked], radii[picked] + 4, 0, 2 * Math.PI);

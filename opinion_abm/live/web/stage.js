@@ -1,7 +1,15 @@
 const SPEEDS = [1, 2, 5, 10, 20, 60, 200, 1000, 10000];
 
+const MEANINGS = {
+  "Perfect consensus": "A majority is in one bin, whatever the rest think.",
+  Consensus: "Most are in one group of neighbouring bins.",
+  Polarisation: "Most are in two groups that lie far apart.",
+  Clustering: "Most are in several groups, or in two that lie close.",
+  Dissensus: "Opinions are too spread out to form groups.",
+};
+
 module.exports = widget({
-  data: () => ({ playing: false, speed: 3, until: null, SPEEDS }),
+  data: () => ({ playing: false, speed: 3, until: null, SPEEDS, MEANINGS }),
 
   computed: {
     set() { return parsed(this.scene); },
@@ -9,7 +17,8 @@ module.exports = widget({
     palette() { return unpack(this.set.palette); },
     legend() { return gradient(this.palette); },
     panels() {
-      const suits = (name) => !["beliefs", "topics"].includes(name) || name === this.set.family;
+      const { family, choices } = this.set;
+      const suits = (name) => ({ beliefs: family === name, topics: family === name, agreement: !choices })[name] ?? true;
       return Object.fromEntries(this.set.panels.filter(suits).map((name) => [name, true]));
     },
     tieNote() {
@@ -56,6 +65,7 @@ module.exports = widget({
   methods: {
     fixed(value) { return signed(value.toFixed(this.set.high - this.set.low > 10 ? 2 : 3)); },
     percent: (share) => `${Math.round(100 * share)}%`,
+    shade(level) { return rgb(this.palette, level); },
     category(at) { return rgb(this.palette, 26 + 102 * at); },
 
     // One request is out at a time, so a slow model or a slow screen only lowers the rate.
