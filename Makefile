@@ -7,14 +7,24 @@ PYTHON ?= $(shell for python in python3 python3.11 python3.12 python3.13 python;
 BIN := $(VENV)/bin
 PAPER := qol-friedkin-johnsen qol-bounded-confidence qol-classification-based qol-beba
 
-.PHONY: demo install test lint benchmark
+.PHONY: demo app install chromium test lint benchmark
 
 demo: $(VENV)/installed
 	"$(BIN)/opinion-abm" run $(PAPER) --set resolution=6 --trials 500 --out results/demo
 
+app: $(VENV)/installed-app
+	"$(BIN)/opinion-abm" app
+
 install: $(VENV)/installed
 
-test: $(VENV)/installed-dev
+# Debian's where root can install it, else Playwright's. Without either, only CI fails.
+chromium: $(VENV)/installed-dev
+	-@[ -n "$$CHROMIUM" ] || command -v chromium >/dev/null \
+	|| { [ "$$(id -u)" = 0 ] && apt-get update -qq \
+	     && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends chromium; } \
+	|| "$(BIN)/playwright" install --no-shell chromium
+
+test: chromium
 	"$(BIN)/python" -m pytest
 
 lint: $(VENV)/installed-dev
@@ -23,7 +33,7 @@ lint: $(VENV)/installed-dev
 	"$(BIN)/mypy"
 	"$(BIN)/lint-imports"
 
-benchmark: $(VENV)/installed
+benchmark: chromium
 	"$(BIN)/python" benchmarks/run.py
 
 # pip is made last, so a failed attempt is not mistaken for an environment.
@@ -35,6 +45,10 @@ $(VENV)/installed: pyproject.toml | $(BIN)/pip
 	"$(BIN)/python" -m pip install --disable-pip-version-check --editable .
 	touch "$@"
 
+$(VENV)/installed-app: pyproject.toml | $(BIN)/pip
+	"$(BIN)/python" -m pip install --disable-pip-version-check --editable ".[app]"
+	touch "$(VENV)/installed" "$@"
+
 $(VENV)/installed-dev: pyproject.toml | $(BIN)/pip
 	"$(BIN)/python" -m pip install --disable-pip-version-check --editable ".[dev]"
-	touch "$(VENV)/installed" "$@"
+	touch "$(VENV)/installed" "$(VENV)/installed-app" "$@"

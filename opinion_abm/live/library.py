@@ -119,8 +119,9 @@ class Library:
             self._add_result(as_dataset(source))
 
     def _add_file(self, path: Path) -> None:
-        if Output(path).result.is_file() or path.suffix == ".nc":
-            self._add_result(load(Output(path).result if path.is_dir() else path))
+        stored = Output(path).checkpoint().path
+        if stored.is_file() or path.suffix == ".nc":
+            self._add_result(load(stored if path.is_dir() else path))
         elif path.suffix == ".py":
             if not path.is_file():
                 raise InputError(f"There is no file {path}; name one that defines agent types.")

@@ -136,11 +136,12 @@ def _answers(port):
 
 @pytest.fixture(scope="package")
 def browser():
-    path = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
-    if path is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("No chromium; see docs/app.md.")
     expect.set_options(timeout=1000 * PATIENCE)
     with sync_playwright() as playwright:
+        path = os.environ.get("CHROMIUM") or shutil.which("chromium")
+        path = path or playwright.chromium.executable_path
+        if not Path(path).exists():
+            (pytest.fail if os.environ.get("CI") else pytest.skip)("No Chromium: make chromium.")
         yield playwright.chromium.launch(executable_path=path)
 
 

@@ -65,7 +65,9 @@ def test_a_users_type_on_an_upload_whose_labels_stay_text(app, visit, tmp_path):
     before = visitor.picture()
 
     visitor.type("Keeps", "1.5")
-    expect(visitor.page.get_by_role("alert")).to_contain_text("keeps is 1.5; it must be from 0 to 1")
+    expect(visitor.page.get_by_role("alert")).to_contain_text(
+        "keeps is 1.5; it must be from 0 to 1"
+    )
     expect(visitor.field("Keeps")).to_have_value("0.5")
     visitor.pick("Network", "From a file…")
     visitor.pick("Direction", "mutual")
@@ -124,7 +126,9 @@ def test_from_a_probability_to_the_run_behind_it(app, visit, tmp_path):
     expect(visitor.shown("step")).to_have_text("10")
     row, column = (table[f"{axis}_order"].values.argmin() for axis in ("opinion", "trait"))
     trial = int(visitor.field("Trial").input_value())
-    check_numbers(visitor, study.model(trial, cell=table.isel(opinion_set=row, trait_set=column)), 10)
+    check_numbers(
+        visitor, study.model(trial, cell=table.isel(opinion_set=row, trait_set=column)), 10
+    )
 
 
 def test_visitors_share_nothing_and_leaving_stops_a_study(app, visit):

@@ -50,7 +50,9 @@ def test_every_built_in_type_starts_with_controls_for_what_it_declares(offline):
     page = offline()
     for name, agent_type in agent_types().items():
         assert page.ask("type", name, "") is None
-        plain = {name for name, one in agent_type.declared.items() if one.per != "table" and not one.over}
+        plain = {
+            name for name, one in agent_type.declared.items() if one.per != "table" and not one.over
+        }
         assert fields(page).keys() == plain
 
 
@@ -161,7 +163,9 @@ def test_a_result_whose_file_has_changed_is_not_replayed(offline):
         ('agent_type = "BEBA"\nnetwork = { file = "pair.csv", direction = "mutual" }', "not given"),
     ],
 )
-def test_an_uploaded_result_names_no_code_and_no_file(offline, tmp_path, monkeypatch, lines, refusal):
+def test_an_uploaded_result_names_no_code_and_no_file(
+    offline, tmp_path, monkeypatch, lines, refusal
+):
     monkeypatch.chdir(tmp_path)
     Path("marker.py").write_text("open('ran', 'w')")
     Path("pair.csv").write_bytes(PAIR)
@@ -221,7 +225,7 @@ def test_uploads_have_a_limit_packed_and_unpacked(monkeypatch):
 
 @pytest.mark.parametrize("agent_type", [oa.BayesianLearner, oa.Stakeholder])
 def test_an_opinion_that_follows_from_a_row_can_be_set(agent_type):
-    watch = Watch(oa.OpinionModel(agent_type, 3, rng=1))
+    watch = Watch(oa.OpinionModel(agent_type, oa.SmallWorld(100), rng=1))
     wanted = 0.3 * watch.range.high
     watch.set_opinion(1, wanted)
     assert watch.model.opinions[1] == pytest.approx(wanted)
