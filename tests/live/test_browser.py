@@ -44,7 +44,7 @@ def test_each_family_plays_and_shows_pythons_numbers(app, visit):
     model = oa.OpinionModel(oa.BayesianLearner, oa.BarabasiAlbert(100, signs="random"), rng=1)
     check_plays(visitor, model, 400)
     assert 0 < visitor.number("settled") == (~model.values("turbulent")).sum()
-    expect(visitor.page.get_by_text("opponents", exact=True)).to_be_visible()
+    expect(visitor.page.locator(".oa-network footer")).to_contain_text("opponents")
 
     visitor.pick("Scenario", "tsuchiyu")
     model = prepare(read_scenario("tsuchiyu")).study.model()
