@@ -16,15 +16,17 @@ AGENTS, SECONDS = 2000, 4
 _SPEED = {60: "5", 10_000: "8"}
 # Counts the screen refreshes on which an element differs from the one before.
 _COUNT_FRAMES = """async ([selector, seconds]) => {
-    const now = () => { const shown = document.querySelector(selector); return shown.src || shown.textContent; };
+    const now = () => document.querySelector(selector).textContent;
     let [frames, last, end] = [0, now(), performance.now() + 1000 * seconds];
-    while (await new Promise(requestAnimationFrame) < end) [frames, last] = [frames + (now() !== last), now()];
+    while (await new Promise(requestAnimationFrame) < end) {
+        [frames, last] = [frames + (now() !== last), now()];
+    }
     return frames / seconds;
 }"""
 
 
 def mesa_page():
-    """Return Mesa's view of the network alone, with its layout given and a step that costs nothing."""
+    """Return Mesa's view of the network alone, with its layout given and an empty step."""
     import mesa
     import networkx as nx
     from mesa.space import NetworkGrid
@@ -80,9 +82,10 @@ def _listens(port):
 def seconds_to_step(page, selector, times):
     """Return the median time from a click on Step to a change in an element."""
     script = """async (selector) => {
-        const now = () => { const shown = document.querySelector(selector); return shown.src || shown.textContent; };
-        const [before, began] = [now(), performance.now()];
-        [...document.querySelectorAll("button")].find((one) => one.textContent.trim() === "Step").click();
+        const now = () => document.querySelector(selector)?.outerHTML ?? before;
+        const [before, began] = [document.querySelector(selector).outerHTML, performance.now()];
+        const buttons = [...document.querySelectorAll("button")];
+        buttons.find((one) => one.textContent.trim() === "Step").click();
         while (now() === before) await new Promise(requestAnimationFrame);
         return (performance.now() - began) / 1000;
     }"""

@@ -77,20 +77,21 @@ class Board(Widget):
         self._thread.start()
 
     def _work(self, job: Job, stop: threading.Event) -> None:
-        total, drawn = job.keywords["trials"], {"trials": 0}
+        total, orders, sorted_at = job.keywords["trials"], dict[str, Any](), 0
 
         def go_on(*_: Any) -> None:
             if stop.is_set():
                 raise _Stopped
 
         def publish(so_far: Any) -> None:
+            nonlocal orders, sorted_at
             result = as_dataset(so_far).assign_attrs(job.attributes)
             done = int(result["trials"])
             # A table whose rows were sorted afresh for each picture would never hold still.
-            if done >= 4 * drawn["trials"] or done == total:
+            if done >= 4 * sorted_at or done == total:
                 orders = {name: result[name] for name in ORDERS.values() if name in result.coords}
-                drawn.update(trials=done, **orders)
-            result = result.assign_coords({n: drawn[n] for n in ORDERS.values() if n in drawn})
+                sorted_at = done
+            result = result.assign_coords(orders)
             with self._lock:
                 go_on()
                 self.show(result)
@@ -123,7 +124,7 @@ class Board(Widget):
     def close(self) -> None:
         if self.comm is not None:
             self._stop.set()
-            self._then(self._scratch.cleanup) if self._thread else self._scratch.cleanup()
+            self._then(self._scratch.cleanup)
         super().close()
 
     def do_point(self, axis: str, position: int) -> None:

@@ -46,21 +46,18 @@ def View(
     survey
         The answers to show beside stakeholders' views.
     """
-    guard_server()
-    return _Following(model, model.steps, panels and tuple(panels), survey, False)
+    return _Following(model, model.steps, panels, survey, False)
 
 
 def Player(
     model: OpinionModel, panels: Sequence[str] | None = None, *, survey: Survey | None = None
 ) -> solara.Element:
     """Return a `View` with buttons that play and step the model itself."""
-    guard_server()
-    return _Following(model, model.steps, panels and tuple(panels), survey, True)
+    return _Following(model, model.steps, panels, survey, True)
 
 
 def ResultView(result: Any) -> solara.Element:
     """Return the probabilities, or the QOL Tables, of what a `Study` or `load` returned."""
-    guard_server()
     dataset = as_dataset(result)
 
     def board() -> Board:
@@ -102,5 +99,5 @@ def _Following(model: Any, step: int, panels: Any, survey: Any, controls: bool) 
             stage.watch.record()
             stage.draw()
 
-    solara.use_memo(follow, [id(model), step])
+    solara.use_memo(follow, [id(model), step, id(model.ties)])
     return _holding(stage)

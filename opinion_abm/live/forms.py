@@ -14,6 +14,7 @@ from ..files.networks import read_network
 from ..networks.families import Generator
 from ..plots.estimates import capital, shown, spaced
 from ..sampling.sources import AnyChoice, Uniform
+from . import limits
 from .settings import Settings
 
 Field = dict[str, Any]
@@ -114,6 +115,8 @@ def with_trait(settings: Settings, agent_type: Any, name: str, value: Any) -> Se
         return rest | {name: value}
     ends = [_number(name, end) for end in (value if isinstance(value, list) else [value])]
     low, high = min(ends), max(ends)
+    if isinstance(declared, Grid):
+        limits.at_most("points of a grid", high, limits.GRID_POINTS)
     if low < high:
         return rest | {name: {"distribution": "uniform", "loc": low, "scale": high - low}}
     if name in agent_type.shares:
@@ -143,7 +146,7 @@ def _shares(settings: Settings, agent_type: Any, name: str, value: float) -> Set
 
 def needed_traits(agent_type: Any) -> Settings:
     """Return the middle of the span of each trait that has no default, so that the type can run."""
-    if agent_type.prepare.__code__ is not OpinionAgent.prepare.__code__:  # type: ignore[attr-defined]
+    if agent_type.prepare.__code__ is not OpinionAgent.prepare.__code__:
         return {}
     return {
         name: round(sum(one.span) / 2) if one.whole else sum(one.span) / 2

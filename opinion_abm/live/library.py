@@ -29,7 +29,8 @@ class Sealed(Folder):
 
     files: dict[str, Path] = field(default_factory=dict)
     names: dict[str, Any] = field(default_factory=dict)
-    modules: dict[str, Path] = field(default_factory=dict)
+    #: For each name, the user's modules that came with it, which are part of a job's identity.
+    modules: dict[str, dict[str, Path]] = field(default_factory=dict)
 
     def fresh(self, files: Mapping[str, Path]) -> Self:
         """Return a copy for one job to use, with some further files."""
@@ -46,7 +47,7 @@ class Sealed(Folder):
             return super().find(kind, name, built_in)
         if name not in self.names:
             raise InputError(f"The app runs no code that it was not given, such as {name}. {_CURE}")
-        self.used |= self.modules
+        self.used |= self.modules.get(name, {})
         return self.names[name]
 
 
@@ -60,15 +61,16 @@ class _Trusting(Folder):
         self.names[str(name)] = super().find(kind, name, built_in)
         return self.names[str(name)]
 
-    def own_types(self, module: str) -> dict[str, Any]:
+    def find_agent_types(self, module: str) -> None:
         members = vars(self._import(module)).items()
         own = {name: it for name, it in members if is_agent_type(it) and it.__module__ == module}
-        return {f"{module}:{name}": it for name, it in own.items()}
+        self.names |= {f"{module}:{name}": it for name, it in own.items()}
 
     def sealed(self) -> Sealed:
         modules = {name: path for name, path in self.used.items() if name in self._modules}
         files = {name: path for name, path in self.used.items() if name not in modules}
-        return Sealed(self.path, files=files, names=self.names, modules=modules)
+        names = {name: it for name, it in self.names.items() if ":" in name}
+        return Sealed(self.path, files=files, names=names, modules=dict.fromkeys(names, modules))
 
 
 class Library:
@@ -76,6 +78,7 @@ class Library:
 
     def __init__(self, *sources: Any) -> None:
         self.own_types: dict[str, Any] = {}
+        self._modules: dict[str, dict[str, Path]] = {}
         self.scenarios: dict[str, Scenario] = {}
         self.result: xr.Dataset | None = None
         self._opened: dict[str, tuple[dict[str, Any], Sealed]] = {}
@@ -95,7 +98,7 @@ class Library:
         """Return the settings of one run of a scenario, and all that they may name."""
         if name is None:
             own = [{"agent_type": name, "rng": 1} for name in self.own_types]
-            return own[0] if own else _OPENING, Sealed(Path.cwd(), names=self.own_types)
+            return own[0] if own else _OPENING, self._with_own(Sealed(Path.cwd()))
         if name not in self.scenarios:
             raise unknown("scenario", name, self.scenarios)
         with self._lock:
@@ -106,7 +109,15 @@ class Library:
                 job = prepare(scenario, folder=folder)
                 self._opened[name] = one_run(job.scenario), folder.sealed()
         settings, sealed = self._opened[name]
-        return settings, replace(sealed, names=self.own_types | sealed.names)
+        return settings, self._with_own(sealed)
+
+    def _with_own(self, sealed: Sealed) -> Sealed:
+        names, modules = self.own_types | sealed.names, self._modules | sealed.modules
+        return replace(sealed, names=names, modules=modules)
+
+    def _offer(self, sealed: Sealed) -> None:
+        self.own_types |= {name: it for name, it in sealed.names.items() if is_agent_type(it)}
+        self._modules |= sealed.modules
 
     def _add(self, source: Any) -> None:
         if is_agent_type(source):
@@ -125,14 +136,15 @@ class Library:
         elif path.suffix == ".py":
             if not path.is_file():
                 raise InputError(f"There is no file {path}; name one that defines agent types.")
-            if not (found := _Trusting(path.parent).own_types(path.stem)):
+            folder = _Trusting(path.parent)
+            folder.find_agent_types(path.stem)
+            if not folder.names:
                 raise InputError(f"{path.name} defines no subclass of OpinionAgent.")
-            self.own_types |= found
+            self._offer(folder.sealed())
         else:
             scenario = read_scenario(path)
             self.scenarios[scenario.path.stem] = scenario
-            names = self.open(scenario.path.stem)[1].names.items()
-            self.own_types |= {name: it for name, it in names if ":" in name and is_agent_type(it)}
+            self._offer(self.open(scenario.path.stem)[1])
 
     def _add_result(self, result: xr.Dataset) -> None:
         if self.result is not None:

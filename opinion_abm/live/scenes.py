@@ -25,7 +25,7 @@ _MOST_LABELLED = 40
 
 def packed(values: Any, kind: Any = np.uint8) -> str:
     """Return numbers as text, which Vue passes on without looking inside."""
-    return base64.b64encode(np.ascontiguousarray(values, kind)).decode()
+    return base64.b64encode(np.asarray(values, kind).tobytes()).decode()
 
 
 def palette(colours: Colormap) -> str:
@@ -175,7 +175,7 @@ def topics(watch: Watch, selected: int | None) -> list[dict[str, Any]]:
     who = slice(None) if selected is None else slice(selected, selected + 1)
     tendency = [watch.column(f"accepts_{one}")[who].mean(axis=0) for one in CATEGORIES]
     found = []
-    for at, topic in enumerate(watch.grid(watch.model.agent_type.views.over)):  # type: ignore[attr-defined]
+    for at, topic in enumerate(watch.grid(watch.model.agent_type.views.over)):
         is_asked = watch.survey is not None and topic in watch.survey.scores
         found.append(
             {

@@ -184,15 +184,15 @@ class Session:
 
     def _check_unchanged(self, scenario: Scenario, result: xr.Dataset) -> None:
         """Refuse to pass off another run as the result's own."""
-        if not (self.folder.files or self.folder.modules or self.uploads):
+        if not (self.folder.files or any(self.folder.modules.values()) or self.uploads):
             return
         for network in _swept_networks(scenario):
             limits.check_settings({"network": network})
         job = self.prepared(scenario)
         if job.folder.used and job.identity != result.attrs.get("identity"):
             raise InputError(
-                f"{', '.join(job.folder.used)} or the rule has changed since this result was made,"
-                " so its trials cannot be replayed; run the study again."
+                f"{', '.join(job.folder.used)}, the rule or opinion-abm has changed since this"
+                " result was made, so its trials cannot be replayed; run the study again."
             )
 
 

@@ -34,6 +34,7 @@ class Stage(Widget):
 
     def show(self, watch: Watch, panels: Sequence[str] | None = None, **extras: Any) -> None:
         """Show another run. `extras` are a `caption`, and the step to play `until`."""
+        panels = [panels] if isinstance(panels, str) else panels
         for name in set(panels or ()) - {*PANELS}:
             raise unknown("panel", name, PANELS)
         if self.watch is None or not self.watch.ties.nodes.equals(watch.ties.nodes):

@@ -80,9 +80,10 @@ def test_a_users_type_on_an_upload_whose_labels_stay_text(app, visit, tmp_path):
     box = visitor.shown("network").bounding_box()
     x, y = visitor.shown("network").evaluate(
         """canvas => {
-            const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+            const { width, height } = canvas;
+            const { data } = canvas.getContext("2d").getImageData(0, 0, width, height);
             const at = data.findIndex((value, at) => at % 4 === 3 && value) >> 2;
-            return [at % canvas.width, at / canvas.width + 5];
+            return [at % width, at / width + 5];
         }"""
     )
     visitor.page.mouse.click(box["x"] + x, box["y"] + y)

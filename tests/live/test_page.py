@@ -18,7 +18,8 @@ from opinion_abm import live
 from opinion_abm.files.jobs import prepare
 from opinion_abm.files.names import agent_types
 from opinion_abm.files.scenarios import read_scenario
-from opinion_abm.live import layout, limits, privacy
+from opinion_abm.live import forms, layout, limits, privacy
+from opinion_abm.live.settings import as_scenario
 from opinion_abm.live.watch import REMEMBERED, Watch
 
 MY_AGENTS = Path(__file__).with_name("my_agents.py")
@@ -32,10 +33,6 @@ class Flipper(oa.OpinionAgent):
         return 1 - self.opinion
 
 
-def fields(page, group="traits"):
-    return {field["key"]: field for field in json.loads(page.form)[group]}
-
-
 def upload_pair(page, name="pair.csv"):
     page.ask("network", "From a file…")
     page.ask("keyword", "direction", "mutual")
@@ -46,14 +43,15 @@ def run(path):
     return prepare(read_scenario(path)).run()
 
 
-def test_every_built_in_type_starts_with_controls_for_what_it_declares(offline):
-    page = offline()
-    for name, agent_type in agent_types().items():
-        assert page.ask("type", name, "") is None
-        plain = {
-            name for name, one in agent_type.declared.items() if one.per != "table" and not one.over
-        }
-        assert fields(page).keys() == plain
+@pytest.mark.parametrize("agent_type", agent_types().values())
+def test_every_control_of_a_built_in_type_shows_a_value_that_the_type_takes(agent_type):
+    settings = {"agent_type": agent_type.__name__, "network": {"generator": "Lattice", "side": 4}}
+    fields = forms.trait_fields(agent_type, settings, set())
+    plain = [n for n, one in agent_type.declared.items() if one.per != "table" and not one.over]
+    assert sorted(field["key"] for field in fields) == sorted(plain)
+    for field in fields:
+        changed = forms.with_trait(settings, agent_type, field["key"], field["value"])
+        prepare(as_scenario(changed, "likelihood", trials=1))
 
 
 def test_every_generator_can_be_picked(offline):
@@ -151,7 +149,7 @@ def test_a_result_whose_file_has_changed_is_not_replayed(offline):
     upload_pair(page)
     page.study("likelihood", 5)
     page.ask("ties", "pair.csv", content=PAIR + b"bob,cy\n")
-    with pytest.raises(oa.InputError, match="pair.csv or the rule has changed"):
+    with pytest.raises(oa.InputError, match="has changed since"):
         page.board.do_replay(0, None, "")
 
 

@@ -74,14 +74,16 @@ class Network {
 
   drawMarks(pinned, picked) {
     const { pen } = surface(this.layers.marks), { x, y, radii, edges } = this;
-    Object.assign(pen, { strokeStyle: INK, lineWidth: 1.5 });
+    pen.strokeStyle = INK;
     for (const agent of pinned) {
-      const half = radii[agent] + 2;
+      pen.lineWidth = Math.min(1.5, radii[agent] / 4);
+      const half = radii[agent] + pen.lineWidth;
       pen.strokeRect(x[agent] - half, y[agent] - half, 2 * half, 2 * half);
     }
     Object.assign(pen, { font: "12px Roboto, sans-serif", textAlign: "center", textBaseline: "top", fillStyle: INK });
     this.labels.forEach((label, agent) => pen.fillText(label.slice(0, 24), x[agent], y[agent] + radii[agent] + 5));
     if (picked === null) return;
+    pen.lineWidth = 2.5;
     pen.beginPath();
     pen.arc(x[picked], y[picked], radii[picked] + 4, 0, 2 * Math.PI);
     pen.stroke();

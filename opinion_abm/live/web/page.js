@@ -43,6 +43,13 @@ module.exports = widget({
     drag(field, value) { this.$set(this.dragged, field.key, value); },
     text(value) { return typeof value === "number" && !Number.isInteger(value) ? String(+value.toPrecision(6)) : value ?? ""; },
 
+    picked(name) { return this.held({ key: `[${name}]`, value: this.settings[name] }); },
+
+    pick(name, { target }, ...request) {
+      this.drag({ key: `[${name}]` }, target.value);
+      this.ask(...request);
+    },
+
     set(group, field, value) {
       this.drag(field, value);
       this.ask(group.request, field.key, value);
