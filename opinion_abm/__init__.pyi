@@ -32,6 +32,8 @@ from .errors import SlowRuleWarning as SlowRuleWarning
 from .files.communities import community as community
 from .files.networks import read_network as read_network
 from .files.surveys import read_survey as read_survey
+from .measures.agreement import bias as bias
+from .measures.agreement import diversity as diversity
 from .measures.intervals import wilson as wilson
 from .measures.outcomes import Classifier as Classifier
 from .measures.outcomes import Outcome as Outcome
@@ -58,10 +60,16 @@ from .sampling.sets import OpinionSet as OpinionSet
 from .sampling.sets import ShareSet as ShareSet
 from .sampling.sets import TraitSet as TraitSet
 from .sampling.sources import PerTrial as PerTrial
+from .studies.comparison import compare as compare
 from .studies.ensembles import Ensemble as Ensemble
+from .studies.fits import Fit as Fit
+from .studies.fitting import fit as fit
 from .studies.learning import learning_summary as learning_summary
+from .studies.ranking import rank as rank
 from .studies.results import pooled as pooled
 from .studies.store import load as load
 from .studies.store import save as save
 from .studies.study import Study as Study
+from .studies.tipping import tipping_points as tipping_points
 from .survey.survey import Survey as Survey
+from .survey.waves import Waves as Waves

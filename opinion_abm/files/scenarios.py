@@ -12,17 +12,22 @@ import tomli_w
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from ..errors import InputError, unknown
+from ..studies.comparison import compare
+from ..studies.fitting import fit
+from ..studies.ranking import rank
 from ..studies.study import Study
+from .arguments import INPUT_FORMS
 from .keywords import keywords_of, within
 from .rows import read_text
 
-#: An analysis is any method of `Study` that takes `**running`. Its other keywords are its keys.
+#: The analyses of several studies.
+FUNCTIONS: dict[str, Any] = {"compare": compare, "rank": rank, "fit": fit}
+#: Any method of `Study` that takes `**running` is one too. Its keywords are its keys, but for
+#: those that the rest of the scenario supplies.
 ANALYSES = {
-    name: keywords_of(method, ["self"])
-    for name in dir(Study)
-    if not name.startswith("_")
-    and callable(method := getattr(Study, name))
-    and "running" in inspect.signature(method).parameters
+    name: keywords_of(function, ["self", "study", "waves", "observed"])
+    for name, function in (dict(inspect.getmembers(Study, inspect.isfunction)) | FUNCTIONS).items()
+    if not name.startswith("_") and "running" in inspect.signature(function).parameters
 }
 _RIVALS = {"trials": "precision", "precision": "trials"}
 
@@ -34,10 +39,12 @@ class Outline(BaseModel):
 
     title: str = ""
     description: str = ""
+    footnote: str = ""
     agent_type: Any
     network: Any = None
     population: dict[str, Any] | None = None
     survey: dict[str, Any] | None = None
+    waves: dict[str, Any] | None = None
     inputs: dict[str, Any] = {}
     sweep: dict[str, Any] = {}
 
@@ -57,8 +64,11 @@ class Scenario:
     @property
     def analysis(self) -> str:
         """The name of the scenario's one analysis table."""
-        # What is not a table is an input that shares the name, such as a learner's likelihood.
-        found = [name for name in ANALYSES if isinstance(self.settings.get(name), dict)]
+        # An input may share the name, as a learner's likelihood does.
+        named = {name: self.settings.get(name) for name in ANALYSES}
+        found = [
+            n for n, it in named.items() if isinstance(it, dict) and not {*it} & {*INPUT_FORMS}
+        ]
         if len(found) == 1:
             return found[0]
         expected = [*Outline.model_fields, *keywords_of(Study), *ANALYSES]

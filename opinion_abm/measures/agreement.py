@@ -1,21 +1,50 @@
-"""Where a set of opinions lies on the Agreement Plot."""
+"""Where a set of opinions lies on the Agreement Plot, and its bias and diversity."""
 
 import math
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from ..engine.cache import compiled
-from ..engine.columns import Floats
+from .observed import by_topic, checked_opinions
 
 
-def agreement(opinions: ArrayLike, between: tuple[float, float]) -> tuple[Floats, Floats]:
-    """Return the mean magnitude and the mean over the last axis, with the range as [-1, 1]."""
-    values = np.asarray(opinions, float)
-    rows = values.reshape(-1, values.shape[-1])
-    moments = np.array([moments_of(row, *map(float, between)) for row in rows])
-    return moments[:, 0].reshape(values.shape[:-1]), moments[:, 1].reshape(values.shape[:-1])
+def bias(opinions: Any, *, between: tuple[float, float], weights: Any = None) -> Any:
+    """Return how far the mean opinion is from the middle of the range: from 0, to 1 at an end.
+
+    It takes the arguments of `classify`.
+
+    References
+    ----------
+    Lorenz, Neumann and Schröder (2021), Individual attitude change and societal dynamics.
+
+    Examples
+    --------
+    >>> bias([1, 4], between=(1, 7))
+    0.5
+    """
+    return by_topic(lambda one: abs(moments(one, between, weights)[1]), opinions, "bias")
+
+
+def diversity(opinions: Any, *, between: tuple[float, float], weights: Any = None) -> Any:
+    """Return the opinions' standard deviation: from 0, to 1 for an even split between the ends.
+
+    It takes the arguments of `classify`.
+
+    Examples
+    --------
+    >>> diversity([1, 4], between=(1, 7))
+    0.5
+    """
+    return by_topic(lambda one: moments(one, between, weights)[2], opinions, "diversity")
+
+
+def moments(opinions: Any, between: Any, weights: Any = None) -> tuple[float, float, float]:
+    """Return `moments_of` for anyone's opinions, which are checked and may have survey weights."""
+    values, (low, high), weights = checked_opinions(opinions, between, weights)
+    scaled = (2 * values - low - high) / (high - low)
+    magnitude, mean = np.average([abs(scaled), scaled], axis=1, weights=weights).tolist()
+    return magnitude, mean, math.sqrt(np.average((scaled - mean) ** 2, weights=weights))
 
 
 @compiled
@@ -30,3 +59,19 @@ def moments_of(opinions: Any, low: float, high: float) -> tuple[float, float, fl
     for opinion in opinions:
         squares += (opinion - middle - mean) ** 2
     return magnitude / half, mean / half, math.sqrt(squares / len(opinions)) / half
+
+
+@compiled
+def means_and_deviations(opinions: Any, low: float, high: float) -> Any:
+    """Return the mean and the standard deviation of each row, with the range as [-1, 1]."""
+    (runs, agents), half = opinions.shape, (high - low) / 2
+    found = np.empty((2, runs))
+    for run in range(runs):
+        # Measured from one of them, opinions that agree lose no digits in a single pass.
+        origin, total, squares = opinions[run, 0], 0.0, 0.0
+        for agent in range(agents):
+            gap = opinions[run, agent] - origin
+            total, squares = total + gap, squares + gap * gap
+        found[0, run] = (origin + total / agents - low - half) / half
+        found[1, run] = math.sqrt(max(squares / agents - (total / agents) ** 2, 0.0)) / half
+    return found

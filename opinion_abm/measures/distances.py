@@ -7,41 +7,42 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..engine.cache import compiled
 from ..engine.columns import Floats
-from ..errors import InputError
 
 #: A tally has a count at each end of this many equal bins.
 BINS = 200
-# Each opinion is split in whole parts, so that tallies add up exactly in any order.
-_PARTS = 256
+# Opinions and weights are counted in whole parts, so that tallies add up exactly in any order.
+_PARTS, _HEAVIEST = 256, 2**16
 
 
-def distribution_loss(observed: ArrayLike, simulated: ArrayLike) -> float:
-    """Return the integral of the squared gap between two samples' cumulative distributions.
+def mean_distance(points: Floats, sample: ArrayLike, weights: Floats | None = None) -> Floats:
+    """Return each point's mean distance to a sample, whose last axis the weights lie along."""
+    values = np.asarray(sample, float)
+    shares = np.broadcast_to(1.0 if weights is None else weights, values.shape).ravel()
+    order = values.argsort(axis=None)
+    values, shares = values.ravel()[order], shares[order] / shares.sum()
+    sums, held = np.r_[0, (values * shares).cumsum()], np.r_[0, shares.cumsum()]
+    below = np.searchsorted(values, points)
+    return points * (2 * held[below] - 1) + sums[-1] - 2 * sums[below]
 
-    It is half the square of SciPy's ``energy_distance``, in the unit of the opinions.
 
-    Examples
-    --------
-    >>> distribution_loss([0, 100], [50])
-    25.0
+def nearest(points: Floats, values: Floats) -> Floats:
+    """Return the nearest of some rising points to each value. Ties go up and down in turn."""
+    nudge = 1e-9 * (points[-1] - points[0]) * (-1) ** np.indices(values.shape).sum(axis=0)
+    return points[np.searchsorted((points[:-1] + points[1:]) / 2, values + nudge)]
+
+
+def tally(
+    opinions: Floats, between: tuple[float, float], weights: Floats | None = None
+) -> NDArray[np.int64]:
+    """Return counts by cell, of opinions by trial, cell and agent.
+
+    Each opinion is shared between the two ends of its bin.
     """
-    first, second = _sorted("observed", observed), _sorted("simulated", simulated)
-    points = np.sort(np.concatenate([first, second]))
-    below = [np.searchsorted(one, points[:-1], "right") / len(one) for one in (first, second)]
-    return float(np.sum((below[0] - below[1]) ** 2 * np.diff(points)))
-
-
-def mean_distance(points: Floats, sample: ArrayLike) -> Floats:
-    """Return each point's mean distance to the values of a sample."""
-    values = _sorted("sample", sample)
-    sums, below = np.r_[0, values.cumsum()], np.searchsorted(values, points)
-    return (points * (2 * below - len(values)) + sums[-1] - 2 * sums[below]) / len(values)
-
-
-def tally(opinions: Floats, between: tuple[float, float]) -> NDArray[np.int32]:
-    """Return counts for each row of opinions, sharing each between the two ends of its bin."""
     low, high = between
-    return _tally(np.ascontiguousarray(opinions, float), float(low), float(high), BINS, _PARTS)
+    weights = np.ones(opinions.shape[-1]) if weights is None else weights
+    whole = np.ceil(weights / (weights.max() or 1) * _HEAVIEST).astype(np.int64)
+    opinions = np.ascontiguousarray(opinions, float)
+    return _tally(opinions, whole, float(low), float(high), BINS)
 
 
 def cumulative(counts: NDArray[Any]) -> Floats:
@@ -57,21 +58,19 @@ def density(counts: NDArray[Any], between: tuple[float, float], at: Floats, widt
     return counts / counts.sum(axis=-1, keepdims=True) @ kernel
 
 
-def _sorted(name: str, sample: ArrayLike) -> Floats:
-    values = np.sort(np.asarray(sample, float), axis=None)
-    if not values.size or not np.isfinite(values).all():
-        raise InputError(f"{name} must hold at least one number, and none that is NaN or infinite.")
-    return values
-
-
 @compiled
-def _tally(opinions: Any, low: float, high: float, bins: int, parts: int) -> Any:
-    counts = np.zeros((len(opinions), bins + 1), np.int32)
-    for row in range(len(opinions)):
-        for agent in range(opinions.shape[1]):
-            share = min(max((opinions[row, agent] - low) / (high - low), 0.0), 1.0)
-            place = int(share * bins * parts + 0.5)
-            left = min(place // parts, bins - 1)
-            counts[row, left] += (left + 1) * parts - place
-            counts[row, left + 1] += place - left * parts
-    return counts
+def _tally(opinions: Any, weights: Any, low: float, high: float, bins: int) -> Any:
+    trials, cells, agents = opinions.shape
+    counts, places = np.zeros((cells, bins + 2), np.int64), np.empty(agents, np.uint32)
+    top = float(bins * _PARTS)
+    scale = top / (high - low)
+    for cell in range(cells):
+        for trial in range(trials):
+            for agent in range(agents):
+                place = (opinions[trial, cell, agent] - low) * scale + 0.5
+                places[agent] = np.int32(min(max(place, 0.0), top))
+            for agent in range(agents):
+                left, over = places[agent] // _PARTS, places[agent] % _PARTS
+                counts[cell, left] += weights[agent] * (_PARTS - over)
+                counts[cell, left + 1] += weights[agent] * over
+    return counts[:, :-1]

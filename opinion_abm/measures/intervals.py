@@ -1,4 +1,4 @@
-"""Confidence intervals for probabilities that were estimated by counting trials."""
+"""Confidence intervals for what was estimated by counting or summing trials."""
 
 import math
 from numbers import Real
@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.special import stdtrit
 
 from ..errors import InputError
 
@@ -80,6 +81,59 @@ def pooled_interval(
     effective = share * (1 - share) * cells**2 * trials * (trials - 1) / np.maximum(spread, 0.25)
     size = np.where(measured, np.clip(effective, trials, trials * cells), trials)
     return _score_interval(share, size, confidence)
+
+
+def tango(
+    gained: ArrayLike, lost: ArrayLike, trials: int, confidence: float = 0.95
+) -> tuple[Any, Any]:
+    """Return Tango's score interval for the difference of two probabilities, from paired trials.
+
+    Parameters
+    ----------
+    gained, lost : int or array of int
+        How many pairs succeeded only in their second run, and only in their first.
+
+    References
+    ----------
+    Tango (1998), Equivalence test and confidence interval for the difference in proportions for
+    the paired-sample design.
+
+    Examples
+    --------
+    >>> low, high = tango(30, 10, 100)
+    >>> print(f"{low:.3f} to {high:.3f}")
+    0.079 to 0.316
+    """
+    z = normal_quantile(confidence)
+
+    def upper_end(up: NDArray, down: NDArray) -> NDArray:
+        """Halve the range of differences that the score test may still accept."""
+        accepted, refused = (up - down) / trials, np.ones_like(up)
+        for _ in range(60):
+            gap = (accepted + refused) / 2
+            # The likeliest chance of a loss, were this the difference, solves a quadratic.
+            linear = (2 * trials - up + down) * gap - up - down
+            root = np.sqrt(np.maximum(linear**2 + 8 * trials * down * gap * (1 - gap), 0))
+            variance = (root - linear) / 2 + trials * gap * (1 - gap)
+            is_accepted = (trials * gap - up + down) ** 2 <= z**2 * variance
+            accepted, refused = np.where(is_accepted, [gap, refused], [accepted, gap])
+        return accepted
+
+    up, down = np.broadcast_arrays(np.asarray(gained, float), np.asarray(lost, float))
+    return -upper_end(down, up)[()], upper_end(up, down)[()]
+
+
+def mean_margin(total: Any, squares: Any, sizes: Any, trials: int, confidence: float) -> Any:
+    """Return half the interval of a mean, from the sums of x, x² and |x| over the trials.
+
+    It is Student's, widened as Wilson's is by z² imaginary trials of twice the usual size,
+    Σx² / Σ|x|. That keeps its coverage when only a few trials are not 0, and otherwise adds little.
+    """
+    if trials < 2:
+        return np.full(np.shape(total), np.nan)
+    spread = np.maximum(squares - total * (total / trials), 0) * trials / (trials - 1)
+    imaginary = 2 * normal_quantile(confidence) * squares / np.where(sizes > 0, sizes, 1)
+    return stdtrit(trials - 1, (1 + confidence) / 2) * np.sqrt(spread + imaginary**2) / trials
 
 
 def trials_for(precision: float, confidence: float = 0.95) -> int:

@@ -13,8 +13,9 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from ..engine.cache import compiled, inlined
-from ..engine.columns import Column, Floats
+from ..engine.columns import Floats
 from ..errors import InputError, share, whole_number
+from .observed import by_topic, checked_opinions
 
 
 class Outcome(StrEnum):
@@ -29,6 +30,8 @@ class Outcome(StrEnum):
 
 OUTCOMES = tuple(Outcome)
 _PERFECT_CONSENSUS, _CONSENSUS, _POLARISATION, _CLUSTERING, _DISSENSUS = range(5)
+# Weighted shares are counted in so many whole parts, so that an exact half is not over a half.
+_PARTS = 10**12
 
 
 @dataclass(frozen=True)
@@ -67,9 +70,17 @@ class Classifier:
         for name in "pole_share", "majority", "tall", "grouped":
             vars(self)[name] = share(name, getattr(self, name))
 
-    def codes(self, opinions: Floats, between: tuple[float, float]) -> NDArray[np.int8]:
+    def codes(
+        self, opinions: Floats, between: tuple[float, float], weights: Floats | None = None
+    ) -> NDArray[np.int8]:
         """Return the number in `OUTCOMES` of each row of opinions, which are known to be sound."""
-        return _codes(np.ascontiguousarray(opinions), *_exactly(self, between, opinions.shape[1]))
+        if weights is None:
+            rules = _exactly(self, between, opinions.shape[1])
+            return _codes(np.ascontiguousarray(opinions), *rules)
+        edges, counts, sizes = _exactly(self, between, _PARTS)
+        bins = np.searchsorted(edges, opinions, "right")
+        held = np.stack([((bins == at) * weights).sum(axis=1) for at in range(self.bins)], axis=1)
+        return _codes_of_bins((held / weights.sum() * _PARTS).astype(np.int64), counts, sizes)
 
 
 @lru_cache(maxsize=64)
@@ -129,10 +140,19 @@ def _codes(opinions: Any, edges: Any, counts: Any, sizes: Any) -> NDArray[np.int
     return codes
 
 
+@compiled
+def _codes_of_bins(histograms: Any, counts: Any, sizes: Any) -> NDArray[np.int8]:
+    codes = np.empty(len(histograms), np.int8)
+    for run in range(len(histograms)):
+        codes[run] = _outcome(histograms[run], counts, sizes)
+    return codes
+
+
 def classify(
     opinions: Any,
     *,
     between: tuple[float, float],
+    weights: Any = None,
     classifier: Classifier | None = None,
 ) -> Any:
     """Return the `Outcome` of a set of opinions.
@@ -145,42 +165,45 @@ def classify(
         One for each agent. A table with a column for each topic gives a Series of outcomes.
     between
         The lowest and the highest opinion that anyone could hold.
+    weights
+        A survey weight for each opinion. Two Series are matched by label.
 
     Examples
     --------
     >>> print(classify([1, 1, 2, 7, 7], between=(1, 7)))
     polarisation
+    >>> print(classify([1, 1, 2, 7, 7], between=(1, 7), weights=[1, 1, 1, 2, 2]))
+    perfect_consensus
     """
-    if np.shape(between) != (2,) or not -math.inf < between[0] < between[1] < math.inf:
-        raise InputError(f"between is {between!r}; it must be a lowest and a highest opinion.")
-    if np.ndim(opinions) == 2:
-        topics = pd.DataFrame(opinions).items()
-        outcomes = {k: classify(v, between=between, classifier=classifier) for k, v in topics}
-        return pd.Series(outcomes, dtype=object, name="outcome")
-    given = pd.Series(opinions)
-    if given.empty:
-        raise InputError("There are no opinions to classify.")
-    values = pd.to_numeric(given, errors="coerce").to_numpy(float, na_value=np.nan)
-    limits = float(between[0]), float(between[1])
-    low, high = Column("opinion", limits=limits).tolerated
-    if (outside := ~((values >= low) & (values <= high))).any():
-        label, value = next(iter(given[outside].to_dict().items()))
-        raise InputError(
-            f"The opinion of {label!r} is {value!r}; it must be from {between[0]} to {between[1]}."
-        )
-    return OUTCOMES[(classifier or Classifier()).codes(values[None].copy(), limits)[0]]
+
+    def outcome(of_a_topic: Any) -> Outcome:
+        values, limits, counted = checked_opinions(of_a_topic, between, weights)
+        return OUTCOMES[(classifier or Classifier()).codes(values[None], limits, counted)[0]]
+
+    return by_topic(outcome, opinions, "outcome")
 
 
 def transition_table(
     pairs: Iterable[tuple[ArrayLike, ArrayLike]],
     *,
     between: tuple[float, float],
+    weights: Iterable[tuple[Any, Any]] | None = None,
     classifier: Classifier | None = None,
 ) -> pd.DataFrame:
-    """Count first outcomes (rows) against last ones (columns), such as of pairs of survey waves."""
+    """Count first outcomes (rows) against last ones (columns), such as of pairs of survey waves.
+
+    `weights` has the shape of `pairs`: for each pair, the survey weights of its two waves.
+    """
+    waves = list(pairs)
+    by_pair: list[Any] = [(None, None)] * len(waves) if weights is None else list(weights)
+    if len(by_pair) != len(waves) or any(np.isscalar(two) or len(two) != 2 for two in by_pair):
+        raise InputError("weights must hold, for each pair, the weights of its two waves.")
     counts = np.zeros((len(OUTCOMES), len(OUTCOMES)), int)
-    for pair in pairs:
-        first, last = (classify(wave, between=between, classifier=classifier) for wave in pair)
+    for pair, two in zip(waves, by_pair, strict=True):
+        first, last = (
+            classify(wave, between=between, weights=own, classifier=classifier)
+            for wave, own in zip(pair, two, strict=True)
+        )
         counts[OUTCOMES.index(first), OUTCOMES.index(last)] += 1
     names = [outcome.value for outcome in OUTCOMES]
     return pd.DataFrame(

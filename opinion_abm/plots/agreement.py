@@ -4,16 +4,20 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 
 from ..errors import InputError
-from ..measures.agreement import agreement
-from ..measures.outcomes import classify
+from ..measures.agreement import moments
 from . import style
 
 
 def agreement_plot(
-    source: Any, ax: Axes | None = None, *, between: tuple[float, float] = (-1, 1)
+    source: Any,
+    ax: Axes | None = None,
+    *,
+    between: tuple[float, float] = (-1, 1),
+    weights: Any = None,
 ) -> Axes:
     """Draw a run, or sets of opinions, on the Agreement Plot.
 
@@ -29,6 +33,8 @@ def agreement_plot(
         Where to draw. By default, on a new figure.
     between : (float, float)
         The range of the opinions, which is scaled to [-1, 1]. A model knows its own.
+    weights : optional
+        Survey weights: one list for every set, or a mapping like `source`.
 
     Returns
     -------
@@ -40,7 +46,7 @@ def agreement_plot(
     Devia and Giordano (2023), Probabilistic analysis of agent-based opinion formation models.
     """
     is_model = hasattr(source, "datacollector")
-    x, y = _path(source) if is_model else _points(source, between)
+    x, y = _path(source) if is_model else _points(source, between, weights)
     if ax is None:
         ax = style.plain_axes(style.new_figure(4.0, 4.6).add_subplot())
     agreement_plane(ax, negative=True)
@@ -83,20 +89,23 @@ def _path(model: Any) -> np.ndarray:
     return history[["mean_magnitude", "mean_opinion"]].to_numpy().T
 
 
-def _points(source: Any, between: tuple[float, float]) -> np.ndarray:
+def _points(source: Any, between: tuple[float, float], weights: Any) -> np.ndarray:
+    names = list(source) if isinstance(source, Mapping) else []
     try:
-        if isinstance(source, Mapping):
-            source = list(source.values())
-        sets = np.asarray(source) if hasattr(source, "shape") else list(source)
-        sets = [np.asarray(one, dtype=float) for one in (sets if np.ndim(sets[0]) else [sets])]
-    except (TypeError, ValueError, IndexError):
-        sets = []
-    if not sets or any(one.ndim != 1 for one in sets):
+        sets: Any = list(source.values()) if names else source
+        if not isinstance(sets, pd.Series):
+            sets = np.asarray(sets) if hasattr(sets, "shape") else list(sets)
+        sets = [sets] if isinstance(sets, pd.Series) or not np.ndim(sets[0]) else list(sets)
+        are_sets = all(np.asarray(one, dtype=float).ndim == 1 for one in sets)
+    except (TypeError, ValueError, IndexError, KeyError):
+        are_sets = False
+    if not are_sets:
         raise InputError(
             f"source is {source!r:.60}; it must be an OpinionModel, a set of opinions or "
             "several sets."
         )
-    for one in sets:
-        # agreement() trusts its input, and classify() names any opinion that is out of range.
-        classify(one, between=between)
-    return np.array([agreement(one, between) for one in sets]).T
+    if not (names and isinstance(weights, Mapping)):
+        return np.array([moments(one, between, weights)[:2] for one in sets]).T
+    if set(weights) != set(names):
+        raise InputError(f"weights must have the keys of source: {', '.join(map(str, names))}.")
+    return np.array([moments(source[name], between, weights[name])[:2] for name in names]).T

@@ -15,7 +15,7 @@ from . import calibration_networks as networks
 from . import calibration_words as words
 from .charts import numbered
 from .contents import Cell, Contents, Plate, Table
-from .estimates import Estimates, capital, spaced
+from .estimates import NO_ESTIMATES, capital, spaced
 from .wording import MOST_ROWS, amount, counted, percent
 
 STEMS = (
@@ -33,7 +33,7 @@ def contents(result: xr.Dataset) -> Contents:
     tables = [_losses(result), _best(result), _arcs(result), _zeros(zeros), _agents(result)]
     return Contents(
         answer=[*words.verdict(result), *words.cautions(result, zeros)],
-        summary=Estimates(pd.DataFrame(), [], False, *np.empty((3, 0, 0))),
+        summary=NO_ESTIMATES,
         tables=[table for table in tables if table.rows],
         plates=_plates(result, entries),
         sheets=lambda: _sheets(result, entries, zeros),

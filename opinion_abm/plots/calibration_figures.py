@@ -9,12 +9,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from ..studies.calibration import SCORINGS, WITH, WITHOUT, best_setting
-from ..studies.comparison import BEST
+from ..studies.calibration import WITH, WITHOUT, best_setting
+from ..studies.spreads import BEST
 from . import style
 from .calibration_words import alpha
+from .charts import losses
 from .estimates import capital, in_words, shown, spaced
-from .wording import amount
 
 _LOOKS: dict[str, dict[str, Any]] = {
     WITH: {"color": style.colour(0), "linestyle": "-"},
@@ -26,23 +26,7 @@ _MOST_PANELS = 12
 
 def baselines(result: xr.Dataset) -> Figure:
     """Draw each model's loss, in sample and cross-validated, over the survey's own noise."""
-    figure = style.new_figure(7.5, 3.1)
-    ax = style.plain_axes(figure.add_subplot())
-    places, noise = np.arange(result.sizes["fit"]), float(result["survey_noise"])
-    band = f"{result.attrs['confidence']:.0%} of the survey's resamples"
-    ax.axvspan(0, float(result["survey_noise_high"]), color="#ececec", label=band, zorder=0)
-    ax.axvline(noise, color=style.INK, lw=1, ls=":", label="Their mean", zorder=0.9)
-    for number, scoring in enumerate(SCORINGS):
-        losses = result["fit_loss"].sel(scoring=scoring).values
-        look: Any = {"color": style.colour(1 - number), "label": capital(scoring)}
-        bars = ax.barh(places + 0.38 * number - 0.19, losses, 0.36, **look)
-        ax.bar_label(bars, [amount(loss) for loss in losses], padding=3, fontsize=9)
-    ax.set_yticks(places, [capital(fit) for fit in result["fit"].values], fontsize=10)
-    ax.tick_params(axis="y", length=0)
-    ax.margins(x=0.1)
-    ax.set(xlabel="Loss (lower is closer to the survey)", ylim=(len(places) - 0.5, -0.5))
-    style.legend(figure)
-    return figure
+    return losses(result["fit_loss"].to_pandas().rename(index=capital), result)
 
 
 def along(result: xr.Dataset) -> str:

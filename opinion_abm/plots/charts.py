@@ -5,6 +5,8 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
+import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
@@ -124,6 +126,27 @@ def heat_maps(estimates: Estimates, title: str) -> Figure:
         ax.tick_params(labelleft=style.starts_row(column))
         style.heading(ax, estimates.headings[column])
     style.probability_bar(figure, figure.axes, estimates.quantity, limits)
+    return figure
+
+
+def losses(table: pd.DataFrame, result: xr.Dataset) -> Figure:
+    """Draw losses by model and scoring, over the survey's own noise that the result holds."""
+    figure = style.new_figure(7.5, 1.1 + 0.5 * len(table))
+    ax = style.plain_axes(figure.add_subplot())
+    places, noise = np.arange(len(table)), float(result["survey_noise"])
+    band = f"{result.attrs['confidence']:.0%} of the survey's resamples"
+    ax.axvspan(0, float(result["survey_noise_high"]), color="#ececec", label=band, zorder=0)
+    ax.axvline(noise, color=style.INK, lw=1, ls=":", label="Their mean", zorder=0.9)
+    for number, (scoring, values) in enumerate(table.items()):
+        look: Any = {"color": style.colour(1 - number), "label": capital(str(scoring))}
+        offset = 0.38 * number - 0.19 * (table.shape[1] - 1)
+        drawn = ax.barh(places + offset, values, 0.36, **look)
+        ax.bar_label(drawn, [amount(loss) for loss in values], padding=3, fontsize=9)
+    ax.set_yticks(places, [style.label(name, 24) for name in table.index], fontsize=10)
+    ax.tick_params(axis="y", length=0)
+    ax.margins(x=0.1)
+    ax.set(xlabel="Loss (lower is closer to the survey)", ylim=(len(places) - 0.5, -0.5))
+    style.legend(figure)
     return figure
 
 

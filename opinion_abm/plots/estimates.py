@@ -58,10 +58,8 @@ class Estimates:
             return cls(pd.DataFrame(), [], False, probability, low, high)
         whole = cls.of(frame.rename(columns={"value": "probability"}))
         names = {name: words for name, words in names.items() if name in whole.answers}
-        columns = [whole.answers.index(name) for name in names]
-        values = {name: getattr(whole, name)[:, columns] for name in _VALUES}
         answers = list(names.values())
-        return replace(whole, answers=answers, quantity=quantity, is_share=is_share, **values)
+        return replace(whole.only([*names]), answers=answers, quantity=quantity, is_share=is_share)
 
     def __len__(self) -> int:
         return len(self.probability)
@@ -92,6 +90,12 @@ class Estimates:
         """Return a row's setting in words, such as "radius = 0.3"."""
         return in_words({name: values.iloc[row] for name, values in self.settings.items()})
 
+    def only(self, answers: Sequence[str]) -> Self:
+        """Return only these answers."""
+        columns = [self.answers.index(name) for name in answers]
+        values = {name: getattr(self, name)[:, columns] for name in _VALUES}
+        return replace(self, answers=answers, **values)
+
     def take(self, rows: Sequence[int] | NDArray[np.intp]) -> Self:
         """Return only these rows."""
         values = {name: getattr(self, name)[rows] for name in _VALUES}
@@ -107,6 +111,8 @@ class Estimates:
 
 
 _VALUES = ("probability", "low", "high")
+#: The summary of a result that has no probabilities to set beside those of others.
+NO_ESTIMATES = Estimates(pd.DataFrame(), [], False, *np.empty((3, 0, 0)))
 
 
 def in_words(setting: Mapping[Any, object]) -> str:

@@ -3,12 +3,13 @@
 import xarray as xr
 
 from ..studies.results import tidy, with_axes
-from . import wording
+from ..studies.tipping import numeric_axes, tipping_points
+from . import phases, wording
 from .charts import charts
 from .contents import Contents
 from .estimates import Estimates
 
-STEMS = ("likelihood",)
+STEMS = ("likelihood", "phases", "tipping-points")
 
 
 def contents(result: xr.Dataset) -> Contents:
@@ -16,10 +17,13 @@ def contents(result: xr.Dataset) -> Contents:
     frame = tidy(with_axes(result))
     estimates = Estimates.of(frame)
     subject = f"The probability of {'each outcome' if estimates.outcomes else 'a yes'}"
+    searched = [tipping_points(result)] if numeric_axes(result) else []
+    found = [tips for tips in searched if len(tips)]
     return Contents(
-        answer=wording.answer(estimates),
+        answer=[*wording.answer(estimates), *(w for tips in searched for w in phases.words(tips))],
         summary=estimates,
-        tables=[wording.table(estimates, f"{subject}.")],
-        plates=charts(estimates, "likelihood", subject),
-        sheets=lambda: {"likelihood": frame},
+        tables=[wording.table(estimates, f"{subject}."), *map(phases.table, found)],
+        plates=[*phases.plates(estimates), *charts(estimates, "likelihood", subject)],
+        sheets=lambda: {"likelihood": frame} | dict(zip(STEMS[2:], found, strict=False)),
+        notes=[phases.NOTE] * len(found),
     )

@@ -1,6 +1,8 @@
 """Figures and reports, for every kind of result."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -10,9 +12,23 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from ..errors import InputError, unknown
+from ..studies.checkpoints import PLANNED
 from ..studies.ensembles import Ensemble
+from ..studies.fits import Fit
 from ..studies.results import as_dataset
-from . import calibration, ensemble, likelihood, qol, transitions, wording
+from . import (
+    calibration,
+    comparison,
+    ensemble,
+    fit,
+    likelihood,
+    means,
+    qol,
+    ranking,
+    style,
+    transitions,
+    wording,
+)
 from .charts import charts
 from .contents import Contents
 from .estimates import Estimates, capital, shown, spaced
@@ -23,13 +39,23 @@ from .page import picture, render
 #: `STEMS` name the tables and figures that it may write.
 KINDS = {
     "calibration": calibration,
+    "compare": comparison,
     "ensemble": ensemble,
+    "fit": fit,
     "likelihood": likelihood,
+    "measures": means,
     "qol": qol,
+    "rank": ranking,
     "transitions": transitions,
 }
 
-Result: TypeAlias = xr.Dataset | pd.DataFrame | Ensemble
+Result: TypeAlias = xr.Dataset | pd.DataFrame | Ensemble | Fit
+
+_TITLES = {
+    "compare": "What does the change do?",
+    "fit": "Which model fits the survey?",
+    "rank": "Which candidate does the most?",
+}
 
 
 def figures(result: Result) -> dict[str, Figure]:
@@ -112,7 +138,15 @@ def in_the_way(folder: Path, kind: str) -> list[Path]:
 def _contents(result: xr.Dataset) -> Contents:
     if result.attrs["kind"] not in KINDS:
         raise unknown("kind of result", result.attrs["kind"], KINDS)
-    return KINDS[result.attrs["kind"]].contents(result)
+    contents = KINDS[result.attrs["kind"]].contents(result)
+    if not (footnote := result.attrs.get("footnote")):
+        return contents
+    noted = [replace(one, draw=partial(_noted, one.draw, footnote)) for one in contents.plates]
+    return replace(contents, plates=noted)
+
+
+def _noted(draw: Callable[[], Figure], footnote: str) -> Figure:
+    return style.with_footnote(draw(), str(footnote))
 
 
 def _about(result: xr.Dataset) -> dict[str, object]:
@@ -127,11 +161,15 @@ def _about(result: xr.Dataset) -> dict[str, object]:
         for noun in ("agent", "step", "trial")
         if f"{noun}s" in attrs
     ]
+    if PLANNED in attrs:
+        scale[-1] = f"{trials:,} of {attrs[PLANNED]:,} trials (unfinished)"
     first = ("agent_type", "agents", "network", "inputs", "steps", "trials", "seed")
-    elsewhere = ("kind", "title", "description", "scenario", "format_version")
+    elsewhere: tuple[str, ...] = ("kind", "title", "description", "scenario", "format_version")
+    elsewhere += ("fingerprint", "footnote", "asked", "measures")
     names = [name for name in (*first, *attrs) if name in attrs and name not in elsewhere]
     return {
-        "title": attrs.get("title") or f"What becomes of {attrs['agent_type']} agents?",
+        "title": attrs.get("title")
+        or _TITLES.get(attrs["kind"], f"What becomes of {attrs['agent_type']} agents?"),
         "description": attrs.get("description", ""),
         "scale": ", ".join([attrs["agent_type"], *scale]),
         "confidence": f"{100 * attrs.get('confidence', ensemble.CONFIDENCE):.6g}%",

@@ -101,6 +101,17 @@ def legend(figure: Figure) -> None:
         )
 
 
+def with_footnote(figure: Figure, text: str) -> Figure:
+    """Put a line in the top corner, such as "Synthetic data", to stay with the figure."""
+    text = label(text, int(figure.get_figwidth() * 14))
+    room = 0.05 + 0.14 * len(text.splitlines())
+    figure.set_figheight(figure.get_figheight() + room)
+    engine: Any = figure.get_layout_engine()
+    engine.set(rect=(0, 0, 1, 1 - room / figure.get_figheight()))
+    figure.text(0.995, 0.995, text, ha="right", va="top", fontsize=8, color="#555555")
+    return figure
+
+
 def starts_row(number: int) -> bool:
     """Return whether a stack from `panels` is at the left edge, and so carries the labels."""
     return number % MOST_COLUMNS == 0

@@ -1,6 +1,6 @@
 """Fits stakeholders to their survey, beside the baselines that say what the fit is worth."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -8,17 +8,18 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from ..engine.columns import Floats
 from ..errors import InputError
-from ..measures.distances import distribution_loss
 from ..survey.survey import Survey
-from . import comparison, grounds
+from ..survey.waves import SCORES
+from . import grounds, spreads
 from .design import Design
+from .designs import in_order_of, stages, with_inputs, with_steps
 from .experiment import Experiment
-from .fits import Fit, split
-from .runner import Progress
-from .search import Point, Search, edge, opinions_at, range_of, steps_up_to, with_inputs, with_steps
+from .runner import Runner
+from .scores import Sample, Score, split
+from .search import Point, Search, edge, steps_up_to
 from .sweeps import Swept, input_and_node
+from .targets import Observations, Target, forecasts, learned_without
 
 WITH, WITHOUT, STEP_0, NORMAL = "with T", "without T", "step 0", "plain normal"
 IN_SAMPLE, HELD_OUT = SCORINGS = "in sample", "cross-validated"
@@ -32,17 +33,12 @@ GRID: Mapping[str, Sequence[float]] = {
     "start_sd": [10, 15],
 }
 _NO_TENDENCY = {"tendency_as": "none"}
-_NOISE_RESAMPLES = 1000
+# A fold searches with a tenth of the trials, but at least this many.
+_FEWEST_IN_A_FOLD = 5
 
 
 def calibrate(
-    design: Design,
-    trials: int,
-    folds: int,
-    resamples: int,
-    named: bool,
-    workers: int,
-    progress: Progress,
+    design: Design, trials: int, folds: int, resamples: int, named: bool, runner: Runner
 ) -> xr.Dataset:
     """Search a design with and without the tendency T, and score the winners and the baselines.
 
@@ -60,18 +56,19 @@ def calibrate(
     To cross-validate, each fold's respondents are held out of the Bayesian network, its tables,
     the choice of setting, and the plain normal's mean and sd. They stay in the community, with
     the T that their attributes predict, and each is scored against that fold's simulation (see
-    `Fit`). Pooling the folds first would not do: a model that only repeats the answers it was
-    given would then have no loss. The grid is not run again for each fold, so the curves from
-    which a fold picks its setting were made with everyone's T, which favours T a little.
+    `Score`). Pooling the folds first would not do: a model that only repeats the answers it was
+    given would then have no loss. Each fold runs the grid again with its own T, on fewer trials,
+    and its baselines get as few.
     """
     survey = _survey_of(design)
     first, *elsewhere = (experiment.setup for experiment in design.experiments())
     if any(set(other.nodes) != set(first.nodes) for other in elsewhere):
         raise InputError("calibrate needs the same people in every network of the sweep.")
     has_own_start = bool(first.given & {"start", "views"})
-    settled = first.given | (comparison.START.keys() if has_own_start else set())
-    design = _on_grid(design if named else _without_names(design), settled)
-    people = grounds.people(survey, first.example)
+    settled = first.given | (spreads.START.keys() if has_own_start else set())
+    design = _on_grid(
+        in_order_of(first.nodes, design if named else _without_names(design)), settled
+    )
     answers = survey.opinions[survey.opinions.index.isin(first.nodes)].dropna()
     if len(answers) < max(folds, 3):
         raise InputError(
@@ -83,45 +80,51 @@ def calibrate(
             "The first opinions are the survey's own answers, so a fit to them would mean nothing; "
             "leave out opinion and views, or take them from an earlier survey."
         )
-    observed, rng = answers.to_numpy(), np.random.default_rng(design.seed)
-    held_outs = split(len(observed), folds, rng)
-    resampled = rng.choice(observed, (_NOISE_RESAMPLES, len(observed)))
-    stages = _stages(progress, trials, [0.4, 0.4, 0.1, 0.1])
-    searches = {
-        WITH: Search.run(design, trials, workers, stages[0]),
-        WITHOUT: Search.run(_without_tendency(design), trials, workers, stages[1]),
-    }
-    models = _Models(searches, range(trials, 2 * trials), workers, rng)
+    weights, people = survey.weights[answers.index], len(answers)
+    observed = Sample(answers.to_numpy(), weights.to_numpy(), np.arange(people))
+    seen = Observations([observed], people, design.seed)
+    # An agent counts as much as its respondent, so that both sides stand for the same population.
+    target = Target(weights=weights.reindex(first.nodes).fillna(weights.mean()).to_numpy())
+    rng, few = np.random.default_rng(design.seed), min(trials, max(trials // 10, _FEWEST_IN_A_FOLD))
+    held_outs, baseline = split(people, folds, rng), _without_tendency(design)
+    runners = iter(stages(runner, trials, [trials] * 2 + [few] * (folds + 1) + [trials / 4]))
+    quiet = replace(runner, progress=None)
 
-    everyone = np.ones(len(observed), bool)
-    scored: dict[str, list[Any]] = {IN_SAMPLE: [(everyone, models.fitted_to(observed))]}
-    scored[HELD_OUT] = []
-    for fold, held_out in enumerate(held_outs):
-        others = survey.subset(survey.scores.index.drop(answers.index[held_out]).tolist())
-        tendency = others.tendency(people)
-        scored[HELD_OUT].append((held_out, models.fitted_to(observed[~held_out], tendency)))
-        stages[2](fold + 1, folds)
+    def search(design: Design, count: int) -> Search:
+        return Search.run(design, [target], range(count), next(runners))
 
-    winners = {fit: models.winner(fit, observed) for fit in searches}
+    searches = {WITH: search(design, trials), WITHOUT: search(baseline, trials)}
+    models = _Models(searches, target, range(trials, 2 * trials), quiet, rng)
+    scored: dict[str, list[Any]] = {IN_SAMPLE: [(observed.weights > 0, models.fitted_to(seen))]}
+    scored[HELD_OUT], without = [], search(baseline, few)
+    for held_out in held_outs:
+        own = search(learned_without(design, answers.index[held_out]), few)
+        fold = replace(models, searches={WITH: own, WITHOUT: without})
+        others = replace(seen, samples=[observed.part(~held_out)])
+        scored[HELD_OUT].append((held_out, fold.fitted_to(others)))
+
+    winners = {fit: models.winner(fit, seen) for fit in searches}
     (experiment,) = winners[WITH].experiments()
-    restarted = with_inputs(winners[WITH], {} if has_own_start else comparison.START)
+    restarted = with_inputs(winners[WITH], {} if has_own_start else spreads.START)
     pair = {WITH: restarted, WITHOUT: with_inputs(restarted, _NO_TENDENCY)}
+    last = max(design.horizons)
     parts = [
-        _losses(observed, scored, resampled),
-        _surfaces(searches, models.best(WITH, observed), observed, resampled),
-        _winners(design, {fit: models.point(fit, observed) for fit in (*searches, STEP_0)}),
-        comparison.against_survey(winners, observed, max(design.horizons), models.trials, workers),
-        comparison.densities(pair, trials, workers),
+        _losses(seen, scored),
+        _surfaces(searches, models.best(WITH, seen), seen),
+        _winners(design, {fit: models.point(fit, seen) for fit in (*searches, STEP_0)}),
+        spreads.against_survey(winners, observed, target, last, models.trials, quiet),
+        spreads.densities(pair, trials, quiet),
         grounds.of_survey(survey, resamples, design.seed),
         grounds.of_community(experiment, survey, named),
     ]
-    stages[3](1, 1)
+    if runner.progress:
+        runner.progress(trials, trials)
     attributes = {
         "kind": "calibration",
         "engine": ", ".join(sorted(searches[WITH].tiers | searches[WITHOUT].tiers)),
         "confidence": CONFIDENCE,
-        "respondents": len(observed),
-        "respondents_not_scored": len(survey.scores) - len(observed),
+        "respondents": people,
+        "respondents_not_scored": len(survey.scores) - people,
         "respondents_are": "named" if named else "numbered",
         "folds": folds,
         "resamples": resamples,
@@ -141,37 +144,40 @@ class _Models:
     """Fits the model and each baseline to some opinions, and draws from them afresh."""
 
     searches: Mapping[str, Search]
+    target: Target
     trials: range
-    workers: int
+    runner: Runner
     rng: np.random.Generator
-    _baselines: dict[tuple[str, int], Floats] = field(default_factory=dict)
+    baselines: dict[tuple[str, int], Sample] = field(default_factory=dict)
 
     def _search(self, fit: str) -> Search:
         return self.searches[WITH if fit == STEP_0 else fit]
 
-    def best(self, fit: str, observed: Floats) -> int:
+    def best(self, fit: str, seen: Observations) -> int:
         search = self._search(fit)
-        return search.best(observed, (search.steps == 0) == (fit == STEP_0))
+        return search.best(seen, (search.steps == 0) == (fit == STEP_0))
 
-    def point(self, fit: str, observed: Floats) -> Point:
-        return self._search(fit).point(self.best(fit, observed))
+    def point(self, fit: str, seen: Observations) -> Point:
+        return self._search(fit).point(self.best(fit, seen))
 
-    def winner(self, fit: str, observed: Floats) -> Design:
-        return self._search(fit).design.at(self.point(fit, observed))
+    def winner(self, fit: str, seen: Observations) -> Design:
+        return self._search(fit).design.at(self.point(fit, seen))
 
-    def fitted_to(self, observed: Floats, tendency: Any = None) -> dict[str, Floats]:
-        """Return each one's opinions by trial and agent, with this tendency if one is given."""
-        design = self.winner(WITH, observed)
-        design = design if tendency is None else with_inputs(design, {"tendency": tendency})
-        drawn = {WITH: opinions_at(design, self.trials, self.workers)[0]}
+    def fitted_to(self, seen: Observations) -> dict[str, Sample]:
+        """Return each one's opinions, by trial and agent."""
+
+        def forecast(fit: str) -> Sample:
+            return forecasts(self.winner(fit, seen), [self.target], self.trials, self.runner)[0]
+
+        drawn = {WITH: forecast(WITH)}
         for fit in WITHOUT, STEP_0:  # these ignore T, and folds often pick the same setting
-            key = fit, self.best(fit, observed)
-            if key not in self._baselines:
-                winner = self.winner(fit, observed)
-                self._baselines[key] = opinions_at(winner, self.trials, self.workers)[0]
-            drawn[fit] = self._baselines[key]
-        normal = self.rng.normal(observed.mean(), observed.std(ddof=1), drawn[WITH].shape)
-        return drawn | {NORMAL: normal.clip(*range_of(design))}
+            key = fit, self.best(fit, seen)
+            drawn[fit] = self.baselines[key] = self.baselines.get(key) or forecast(fit)
+        (observed,) = seen.samples
+        mean = observed.shares @ observed.opinions
+        sd = np.sqrt(np.cov(observed.opinions, aweights=observed.weights))
+        normal = self.rng.normal(mean, sd, drawn[WITH].opinions.shape).clip(*SCORES)
+        return drawn | {NORMAL: replace(drawn[WITH], opinions=normal)}
 
 
 def _survey_of(design: Design) -> Survey:
@@ -223,43 +229,28 @@ def _without_names(design: Design) -> Design:
     return replace(design, swept={**design.swept, "leaders": numbered})
 
 
-def _stages(progress: Progress, trials: int, shares: list[float]) -> list[Callable[..., None]]:
-    """Return a reporter for each stage, which together count up to the trials."""
-    ends = np.r_[0, np.cumsum(shares)]
-
-    def stage(at: int) -> Callable[..., None]:
-        def report(done: int, total: int) -> None:
-            if progress:
-                progress(round(trials * (ends[at] + shares[at] * done / total)), trials)
-
-        return report
-
-    return [stage(at) for at in range(len(shares))]
-
-
-def _losses(observed: Floats, scored: Mapping[str, list[Any]], resampled: Floats) -> xr.Dataset:
+def _losses(seen: Observations, scored: Mapping[str, list[Any]]) -> xr.Dataset:
     """Return each fit's loss, the gain of T over it, and the survey's noise."""
-    names, rows = [WITH, WITHOUT, STEP_0, NORMAL], []
+    names, rows, (observed,) = [WITH, WITHOUT, STEP_0, NORMAL], [], seen.samples
     for parts in scored.values():
-        fits = [Fit.of(observed, ((held, drawn[fit]) for held, drawn in parts)) for fit in names]
+        by_fit = ([(held, drawn[fit]) for held, drawn in parts] for fit in names)
+        fits = [Score.in_parts(observed, own, seen.respondents) for own in by_fit]
         rows.append([(fit.loss, *fits[0].gain_over(fit, CONFIDENCE)) for fit in fits])
     columns = zip(("fit_loss", "gain", "gain_low", "gain_high"), np.transpose(rows), strict=True)
-    noise = [distribution_loss(observed, resample) for resample in resampled]
+    noise, noise_high = seen.noise(CONFIDENCE)
     return xr.Dataset(
         {name: (("fit", "scoring"), values) for name, values in columns},
         {"fit": names, "scoring": list(scored)},
-    ).assign(survey_noise=np.mean(noise), survey_noise_high=np.quantile(noise, CONFIDENCE))
+    ).assign(survey_noise=noise, survey_noise_high=noise_high)
 
 
-def _surfaces(
-    searches: Mapping[str, Search], best: int, observed: Floats, resampled: Floats
-) -> xr.Dataset:
+def _surfaces(searches: Mapping[str, Search], best: int, seen: Observations) -> xr.Dataset:
     search, without = searches[WITH], searches[WITHOUT]
-    baseline = without.arranged(without.losses(observed))
+    baseline = without.arranged(without.losses(seen))
     variables = {
-        "loss": search.arranged(search.losses(observed)),
+        "loss": search.arranged(search.losses(seen)),
         "loss_without_tendency": baseline.isel(tendency_as=0, missing_dims="ignore"),
-        "as_good": search.arranged(search.as_good_as(best, observed, resampled, CONFIDENCE)),
+        "as_good": search.arranged(search.as_good_as(best, seen, CONFIDENCE)),
     }
     return xr.Dataset(variables, search.design.coordinates())
 

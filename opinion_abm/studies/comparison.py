@@ -1,71 +1,146 @@
-"""How opinions are spread over time, with and without the tendency, for a calibration to show."""
+"""What would change the outcome: two studies on the same random draws."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, Unpack
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
-from ..engine.columns import Floats
-from ..measures.distances import density
+from ..errors import InputError, whole_number
+from ..measures.intervals import normal_quantile
 from .design import Design
-from .search import Search, opinions_at, range_of, with_steps
+from .designs import in_order_of, watching
+from .experiment import Experiment
+from .gathering import Analysis, gather
+from .questions import Question
+from .results import framed
+from .runner import Runner, Running
+from .study import Study
+from .sums import MEASURE, SUMS, Side, engines, named, slowest, spread, summed
 
-#: The steps, the start and the kernel's bandwidth in the paper's pictures.
-SHOWN_STEPS = 0, 100, 1000
-DENSITY_STEPS = 0, 10, 100, 200, 1000, 10_000
-START = {"start_mean": 50, "start_sd": 10}
-BANDWIDTH = 1.0
-BEST = "best"
-
-# The kernel spills over the ends of the scale.
-_POINTS = np.arange(-4, 104.1, 0.25)
-_EDGES = np.linspace(0, 100, 21)
+_PARTS = "first", "second", "difference"
 
 
-def against_survey(
-    winners: Mapping[str, Design], observed: Floats, last: int, trials: range, workers: int
-) -> xr.Dataset:
-    """Return histograms and cumulative curves of the survey, and of each winner at a few steps.
+def compare(
+    first: Study,
+    second: Study,
+    trials: int,
+    *,
+    question: Question = None,
+    confidence: float = 0.95,
+    **running: Unpack[Running],
+) -> pd.DataFrame:
+    """Return how the second study differs from the first, when both get the same random draws.
 
-    The steps are the paper's, as far as `last`, and then each winner's own.
+    It takes the keywords of `Study.likelihood`. A study without `rng` takes the other's seed.
+
+    Returns
+    -------
+    pandas.DataFrame
+        By any swept axes, and by outcome or measure: the probability or mean in the `first` and
+        the `second`, their `difference`, its paired interval from `low` to `high`, the `trials`,
+        and the `efficiency`: how many times as many trials independent runs would need.
+
+    Examples
+    --------
+    >>> from opinion_abm import BoundedConfidence
+    >>> apart = Study(BoundedConfidence, 20, opinion=[-0.5, 0.5] * 10, radius=0.5)
+    >>> compare(apart, apart.sweep(radius=[1]), trials=10).difference["diversity"].item()
+    -0.5
     """
-    steps, runs = sorted({min(step, last) for step in SHOWN_STEPS}), []
-    for design in winners.values():
-        wanted = [*steps, *design.horizons]
-        distinct, places = np.unique(wanted, return_inverse=True)
-        runs.append(opinions_at(with_steps(design, distinct.tolist()), trials, workers)[places])
-    dims = "model", "shown_step"
-    return xr.Dataset(
-        {
-            "survey_shares": ("opinion_bin", _shares(observed)),
-            "survey_below": ("point", _below(observed)),
-            "simulated_shares": ((*dims, "opinion_bin"), [[*map(_shares, run)] for run in runs]),
-            "simulated_below": ((*dims, "point"), [[*map(_below, run)] for run in runs]),
-        },
-        {
-            "model": list(winners),
-            "shown_step": [*map(str, steps), BEST],
-            "opinion_bin": (_EDGES[:-1] + _EDGES[1:]) / 2,
-            "point": _POINTS,
-        },
+    normal_quantile(confidence)
+    trials, runner = whole_number("trials", trials, 2), Runner.of(running)
+    sides = paired({"first": first, "second": second}, question, trials, runner)
+    for name in sides[0].axes.keys() & sides[1].axes.keys():
+        if sides[0].axes[name] != sides[1].axes[name]:
+            raise InputError(f"The studies sweep {name} over different values; give both the same.")
+    analysis = Analysis(
+        *slowest(sides, runner, trials),
+        partial(_block, sides),
+        partial(_arranged, sides),
+        partial(_finished, sides, confidence),
+        {"kind": "compare", "confidence": confidence, "engine": engines(sides)},
     )
+    return framed(gather(analysis, trials, watching(runner, framed)))
 
 
-def densities(designs: Mapping[str, Design], trials: int, workers: int) -> xr.Dataset:
-    """Return each design's density of opinions over 10,000 steps."""
-    curves = []
-    for design in designs.values():
-        search = Search.run(with_steps(design, DENSITY_STEPS), trials, workers)
-        curves.append(density(search.pooled, range_of(design), _POINTS, BANDWIDTH))
-    return xr.Dataset(
-        {"density": (("model", "density_step", "point"), curves)},
-        {"model": list(designs), "density_step": list(DENSITY_STEPS), "point": _POINTS},
-    )
+def on_one_seed(studies: dict[str, Any], runner: Runner) -> list[Design]:
+    """Return the studies' designs with the one seed that any of them was given, or else drew."""
+    for name, study in studies.items():
+        if not isinstance(study, Study):
+            raise InputError(f"{name} is {study!r:.60}; it must be a Study.")
+    seeds = {study.seed: name for name, study in studies.items() if not study._is_unseeded}
+    if len(seeds) > 1:
+        (one, its), (other, theirs), *_ = seeds.items()
+        raise InputError(
+            f"{its} has rng={one} and {theirs} has rng={other}, so they cannot share their draws; "
+            "give them the same rng, or leave it out."
+        )
+    stored = runner.checkpoint.seed() if runner.checkpoint else None
+    drawn = next(iter(studies.values())).seed if stored is None else stored
+    return [replace(study._design, seed=next(iter(seeds), drawn)) for study in studies.values()]
 
 
-def _shares(opinions: Floats) -> Floats:
-    return np.histogram(opinions.clip(_EDGES[0], _EDGES[-1]), _EDGES)[0] / opinions.size
+def paired(studies: dict[str, Any], question: Question, trials: int, runner: Runner) -> list[Side]:
+    """Return studies ready to run on the same draws, or refuse those that are not comparable."""
+    designs, names = on_one_seed(studies, runner), list(studies)
+    nodes, sides = studies[names[0]].nodes, []
+    for name, design in zip(names, designs, strict=True):
+        is_in_order = "network" not in design.swept and studies[name].nodes.equals(nodes)
+        design = design if is_in_order else in_order_of(nodes, design)
+        sides.append(Side.of(design, studies[name]._asked(question), trials, runner))
+        scales = [(side.reading.between, side.reading.labels) for side in (sides[0], sides[-1])]
+        if scales[0] != scales[1]:
+            raise InputError(
+                f"The opinions of {names[0]} and {name} have different ranges or choices, so "
+                "their outcomes cannot be compared."
+            )
+    return sides
 
 
-def _below(opinions: Floats) -> Floats:
-    return np.searchsorted(np.sort(opinions, axis=None), _POINTS, "right") / opinions.size
+def described(side: Side) -> dict[str, Any]:
+    """Return what a result says about one study, with its sweeps of one value among the inputs."""
+    attributes = side.design.attributes(side.experiments[0].setup)
+    fixed = {n: labels for n, labels in side.design.coordinates().items() if n not in side.axes}
+    lines = [attributes["inputs"], *(f"{name} = {labels[0]}" for name, labels in fixed.items())]
+    return attributes | {"inputs": "\n".join(filter(None, lines))}
+
+
+def _block(sides: Sequence[Side], experiment: Experiment, trials: range) -> dict[str, Any]:
+    first, second = (side.read(trials, experiment.workers) for side in sides)
+    if first.dims != second.dims:
+        sizes = {**first.sizes, **second.sizes}
+        order = [*dict.fromkeys([*sides[0].axes, *sides[1].axes]), MEASURE, "trial"]
+        first, second = (
+            one.set_dims({dim: sizes[dim] for dim in order}) for one in (first, second)
+        )
+    return {"sums": summed(np.array([first.values, second.values, second.values - first.values]))}
+
+
+def _arranged(sides: Sequence[Side], blocks: list[dict[str, Any]], trials: range) -> xr.Dataset:
+    labels = sides[0].axes | sides[1].axes | {MEASURE: sides[0].reading.labels}
+    sums = ("sum", "part", *labels), blocks[0]["sums"]
+    return xr.Dataset({"sums": sums, "trials": len(trials)}, labels | {"sum": list(SUMS)})
+
+
+def _finished(sides: Sequence[Side], confidence: float, result: xr.Dataset) -> xr.Dataset:
+    reading, trials = sides[0].reading, int(result["trials"])
+    first, second, gaps = (named(result["sums"][:, at]) for at in range(len(_PARTS)))
+    difference, low, high = reading.gap(gaps, trials, confidence)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        efficiency = (spread(first, trials) + spread(second, trials)) / spread(gaps, trials)
+    columns = {
+        "first": reading.mean(first, trials),
+        "second": reading.mean(second, trials),
+        **{"difference": difference, "low": low, "high": high},
+        "efficiency": np.where(np.isfinite(efficiency), efficiency, np.nan),
+    }
+    before, after = map(described, sides)
+    changes = {f"second_{name}": it for name, it in after.items() if before.get(name) != it}
+    result.attrs = {name: it for name, it in result.attrs.items() if name != "steps"}
+    dims = result["sums"].dims[2:]
+    result = result.assign({name: (dims, values) for name, values in columns.items()})
+    return result.assign_attrs(before | changes | reading.attributes)

@@ -1,58 +1,109 @@
-"""Exact losses of simulations against observations, in sample or held out, and their gaps."""
+"""A fit's result, as tables."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Self
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy import stats
+import pandas as pd
+import xarray as xr
 
-from ..engine.columns import Floats
-from ..measures.distances import mean_distance
+from ..errors import InputError, unknown
+from .grounds import table_of
+from .results import indexed_frame
+from .search import edge
+
+BASELINE, OBSERVED = "nothing changes", "observed"
 
 
-@dataclass(frozen=True)
 class Fit:
-    """A loss, split into the part of each observation and the pull of each trial.
+    """What `fit` returns. Losses are in points of a scale from 0 to 100, and lower is better.
 
-    The loss of a sample is the mean loss of its single observations, less a constant: their mean
-    loss against the sample itself. So each observation can be scored against a simulation that
-    never saw it, and the total stays on the scale of the loss in sample. The two are equal when
-    leaving observations out changes nothing.
+    Parameters
+    ----------
+    dataset
+        All that was found. `load` returns such a Dataset.
     """
 
-    by_observation: Floats
-    by_trial: Floats
+    def __init__(self, dataset: xr.Dataset) -> None:
+        if not isinstance(dataset, xr.Dataset) or dataset.attrs.get("kind") != "fit":
+            raise InputError("This is not a fit; give what load() returned for one.")
+        self.dataset = dataset
+        is_whole = all(one.ndim for one in dataset.coords.values())
+        sources = dataset["source"].values.tolist() if is_whole else []
+        if not is_whole or sources != [OBSERVED, *dataset["model"].values]:
+            raise InputError("This is only part of a fit; give all that fit() returned.")
+        self.models = [name for name in sources if name not in (OBSERVED, BASELINE)]
 
-    @classmethod
-    def of(cls, observed: Floats, parts: Iterable[tuple[NDArray[np.bool_], Floats]]) -> Self:
-        """Score each marked part of the observations against its opinions, by trial and agent."""
-        scores, pulls = np.full(len(observed), -mean_distance(observed, observed).mean() / 2), []
-        for marked, simulated in parts:
-            within = mean_distance(simulated, simulated)
-            scores[marked] += mean_distance(observed[marked], simulated) - within.mean() / 2
-            pull = mean_distance(simulated, observed[marked]) - within
-            pulls.append(marked.mean() * pull.mean(axis=1))
-        return cls(scores, np.sum(pulls, axis=0))
+    def __repr__(self) -> str:
+        return f"<Fit, {self.scoring}>\n{self.ranking.round(3).to_string()}"
 
     @property
-    def loss(self) -> float:
-        return float(self.by_observation.mean())
+    def scoring(self) -> str:
+        """What the ranking rests on: "held out" if anything was, and otherwise "in sample"."""
+        return str(self.dataset["scoring"].values[-1])
 
-    def gain_over(self, other: "Fit", confidence: float) -> tuple[float, float, float]:
-        """Return how much lower this loss is than another, and the ends of Student's interval.
-
-        Both are paired: they score the same observations, in trials that share their draws.
+    @property
+    def ranking(self) -> pd.DataFrame:
+        """By model, the best first: its `loss`, its `gain` over "nothing changes", and how far it
+        is `behind` the best. The intervals hold for all pairs of models at once.
         """
-        gaps = other.by_observation - self.by_observation, other.by_trial - self.by_trial
-        quantiles = stats.t.ppf((1 + confidence) / 2, [len(gap) - 1 for gap in gaps])
-        margin = float(np.hypot(*(quantiles * [stats.sem(gap) for gap in gaps])))
-        gain = other.loss - self.loss
-        return gain, gain - margin, gain + margin
+        scored = self.dataset.sel(scoring=self.scoring, drop=True)
+        ends = [f"{name}{end}" for name in ("gain", "behind") for end in ("", "_low", "_high")]
+        table = scored[["loss", *ends]].to_dataframe()
+        table["loss_in_sample"] = self.dataset["loss"].values[:, 0]
+        # Of equals, the baseline leads: a model must earn its place.
+        return table.iloc[np.lexsort([table.index != BASELINE, table["loss"].round(9)])]
 
+    @property
+    def settings(self) -> pd.DataFrame:
+        """By model and setting: the `best` value, those that fit `as_well`, the `low` and `high`
+        of them if they are numbers, and the `edge` of the grid that the best lies on, if any.
+        """
+        rows = {}
+        for model in self.models:
+            good, best = self.surface(model)["as_good"], self.best(model)
+            for name, value in best.items():
+                labels = good[name].values.tolist()
+                kept = good[name].values[good.any({*best} - {name}).values].tolist()
+                ends = (np.nan,) * 2 if isinstance(value, str) else (min(kept), max(kept))
+                end = "" if (name, value) == ("steps", 1) else edge(best, name, labels)
+                rows[model, name] = value, *ends, end, kept
+        index = pd.MultiIndex.from_tuples(rows, names=["model", "setting"])
+        columns = ["best", "low", "high", "edge", "as_well"]
+        return pd.DataFrame(list(rows.values()), index, columns, dtype=object)
 
-def split(count: int, folds: int, rng: np.random.Generator) -> list[NDArray[np.bool_]]:
-    """Mark, for each fold, the observations that it holds out."""
-    fold_of = rng.permutation(count) % folds
-    return [fold_of == fold for fold in range(folds)]
+    @property
+    def waves(self) -> pd.DataFrame:
+        """By group, wave and source: the mean score, bias and diversity, and a forecast's loss."""
+        data, visits = self.dataset, table_of(self.dataset, "visit")
+        parts = [
+            visits.assign(source=source, **data["measures"].sel(source=source).to_pandas()).assign(
+                loss=np.nan if source == OBSERVED else data["visit_loss"].sel(model=source).values
+            )
+            for source in data["source"].values.tolist()
+        ]
+        return pd.concat(parts).sort_index(kind="stable").set_index(["group", "wave", "source"])
+
+    @property
+    def transitions(self) -> pd.DataFrame:
+        """How often each wave's outcome became each next one: observed, and in the trials."""
+        counts = self.dataset["transitions"].drop_sel(source=BASELINE, errors="ignore")
+        columns = {str(one["source"].item()): one.values for one in counts}
+        table = indexed_frame(self.dataset, counts.dims[1:], **columns)
+        table.attrs = {}
+        return table
+
+    def best(self, model: str | None = None) -> dict[str, Any]:
+        """Return a model's best setting: by default, that of the model which ranks highest."""
+        loss = self.surface(model)["loss"]
+        places = zip(loss.dims, np.unravel_index(loss.values.argmin(), loss.shape), strict=True)
+        return {str(name): loss[name].values[at].item() for name, at in places}
+
+    def surface(self, model: str | None = None) -> xr.Dataset:
+        """Return a model's `loss` in sample over its grid, and which settings are `as_good`."""
+        ranked = self.ranking.index.drop(BASELINE, errors="ignore") if model is None else [model]
+        if ranked[0] not in self.models:
+            raise unknown("model", model, self.models)
+        suffix = f"_{self.models.index(ranked[0])}"
+        part = self.dataset[[f"grid_loss{suffix}", f"as_good{suffix}"]]
+        names = {name: str(name).removesuffix(suffix) for name in part.variables}
+        return part.rename(names | {f"grid_loss{suffix}": "loss"}).drop_attrs()

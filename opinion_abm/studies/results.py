@@ -16,6 +16,16 @@ PLANES = {"opinion_set": ("mean_magnitude", "mean_opinion"), "trait_set": ("trai
 #: The coordinate that gives each set's position in the tables as drawn.
 ORDERS = {"opinion_set": "opinion_order", "trait_set": "trait_order"}
 
+#: The columns of each kind of result that users get as a table of estimates, and not of counts.
+COLUMNS = {
+    "compare": ("first", "second", "difference", "low", "high", "trials", "efficiency"),
+    "measures": ("mean", "low", "high", "trials"),
+    "rank": (
+        *("screening", "value", "difference", "low", "high"),
+        *("behind", "behind_low", "behind_high", "trials"),
+    ),
+}
+
 _SQUARES = {None: "global_squares", "opinion_set": "row_squares", "trait_set": "column_squares"}
 
 
@@ -33,6 +43,7 @@ def tidy(result: xr.Dataset) -> pd.DataFrame:
         trials = np.full(successes.shape, result.variables["trials"].values)
     seen, divisor = trials > 0, np.maximum(trials, 1)
     low, high = wilson(successes, divisor, result.attrs["confidence"])
+    observed = {name: result.variables[name] for name in {"observed"} & {*result.variables}}
     return indexed_frame(
         result,
         counts.dims,
@@ -41,7 +52,16 @@ def tidy(result: xr.Dataset) -> pd.DataFrame:
         probability=np.where(seen, successes / divisor, np.nan),
         low=low,
         high=np.where(seen, high, 1.0),
+        **{name: one.set_dims(counts.sizes).values for name, one in observed.items()},
     )
+
+
+def framed(result: xr.Dataset) -> pd.DataFrame:
+    """Return a row for each estimate of a comparison, a ranking or a study's measures."""
+    names = COLUMNS[result.attrs["kind"]]
+    sizes = result.variables[names[0]].sizes
+    columns = {name: result.variables[name].set_dims(sizes).values for name in names}
+    return indexed_frame(result, tuple(sizes), **columns)
 
 
 def as_dataset(result: xr.Dataset | pd.DataFrame) -> xr.Dataset:
@@ -61,9 +81,11 @@ def as_dataset(result: xr.Dataset | pd.DataFrame) -> xr.Dataset:
     names = list(result.index.names)
     if result.attrs["kind"] == "qol":
         raise InputError("This table is only part of a QOL result; give the Dataset from qol().")
-    if result.empty or None in names or not {"successes", "trials"} <= set(result.columns):
+    needed = COLUMNS.get(result.attrs["kind"], ("successes", "trials"))
+    if result.empty or None in names or not {*needed} <= set(result.columns):
+        listed = f"{', '.join(needed[:-1])} and {needed[-1]}"
         raise InputError(
-            "This table has lost its rows, its index or its successes and trials columns; "
+            f"This table has lost its rows, its index or its {listed} columns; "
             "give it as the Study returned it."
         )
     levels = [pd.factorize(result.index.get_level_values(name)) for name in names]
@@ -73,16 +95,22 @@ def as_dataset(result: xr.Dataset | pd.DataFrame) -> xr.Dataset:
             f"This table needs exactly one row for each combination of {', '.join(names)}; "
             "give it whole, or select by label."
         )
-    successes = np.empty(shape, dtype=np.int64)
-    successes[tuple(codes for codes, _ in levels)] = result["successes"]
+    order = np.ravel_multi_index([codes for codes, _ in levels], shape).argsort()
+    variables = {
+        name: xr.Variable(names, result[name].to_numpy()[order].reshape(shape))
+        for name in (*needed, "observed")
+        if name in result.columns
+    }
+    if "successes" in variables:
+        variables["successes"] = variables["successes"].astype(np.int64)
     if "first_outcome" in names:
-        trials = successes.sum(axis=(names.index("first_outcome"), names.index("outcome")))
+        trials = variables["successes"].sum(["first_outcome", "outcome"]).values
     else:
         trials = result["trials"].to_numpy()
     if trials.min() != trials.max():
         raise InputError("The rows of this table differ in trials; give one study's result.")
     return xr.Dataset(
-        {"successes": (names, successes), "trials": trials.max()},
+        {**variables, "trials": trials.max()},
         {name: labels.tolist() for name, (_, labels) in zip(names, levels, strict=True)},
         dict(result.attrs),
     )

@@ -1,7 +1,8 @@
 """Searches a study's sweeps for the settings whose opinions are spread like observed ones."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from numbers import Real
@@ -11,68 +12,86 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from ..agents.base import opinion_range
 from ..engine.columns import Floats
 from ..errors import InputError
-from ..measures.distances import BINS, cumulative, distribution_loss, tally
+from ..measures.distances import BINS, cumulative, nearest, tally
+from ..survey.waves import SCORES
 from .design import Design
+from .designs import range_of, with_steps
 from .experiment import Experiment
-from .runner import Progress, run_experiments
-from .sweeps import Swept
+from .runner import Runner
+from .scores import Sample, Score
+from .targets import WIDTH, Observations, Target, opinions_in
 
-#: Trials are tallied in this many groups, whose spread shows the simulation's noise.
-GROUPS = 10
-#: Each setting, at each step that is looked at, takes about 25 kB.
+#: Trials are tallied in this many batches, whose spread shows the simulation's noise.
+BATCHES = 10
+#: Each setting, at each step and for each wave and group, takes about 25 kB.
 MOST_SETTINGS = 40_000
-# A run's tally outweighs its opinions in a small population, so few are held at once.
-_RUNS_AT_ONCE = 1024
+_SETTINGS_AT_ONCE = 2_000
 
 Point = dict[str, Any]
-Between = tuple[float, float]
 
 
 @dataclass(frozen=True)
 class Search:
-    """The distribution of opinions at every setting of a design, pooled over its trials.
+    """The distribution of opinions at every setting of a design, for each of some targets.
 
     Only tallies are kept, so memory does not grow with agents or trials. A tally blurs opinions
-    within 1/200 of their range: it ranks settings, and `opinions_at` serves for exact losses.
+    within 1/200 of their range: it ranks settings, and `forecasts` serves for exact losses.
 
     Attributes
     ----------
     counts
-        The tallies, by group of trials and setting. Settings are in the order of the sweeps.
+        The tallies, by batch of trials, setting and target. Settings are in the sweeps' order.
+    sizes
+        How many trials each batch has.
+    start_noise
+        That of the agents' `Sample`, at its largest.
     """
 
     design: Design
-    trials: int
-    counts: NDArray[np.int64]
+    counts: NDArray[Any]
+    sizes: NDArray[np.int64]
+    start_noise: float
     tiers: frozenset[str]
 
     @classmethod
-    def run(cls, design: Design, trials: int, workers: int, progress: Progress = None) -> Self:
+    def run(cls, design: Design, targets: Sequence[Target], trials: range, runner: Runner) -> Self:
         """Run every setting. The design must sweep `steps`, if only over one value."""
-        settings = math.prod(len(axis.labels) for axis in design.swept.values())
-        if settings > MOST_SETTINGS:
-            raise InputError(
-                f"This search has {settings:,} settings, counting each number of steps, and the "
-                f"limit is {MOST_SETTINGS:,}; sweep fewer values, or fix an input."
-            )
-        experiments, groups = design.experiments(), min(GROUPS, trials)
-        shape = len(design.horizons), *experiments[0].shape, groups, BINS + 1
-        totals, tiers = [np.zeros(shape, np.int64) for _ in experiments], set()
-        work = partial(_tally_block, range_of(design), groups)
-        for number, tier, block in run_experiments(experiments, work, trials, workers, progress):
-            for group, counts in block.items():
-                totals[number][..., group, :] += counts
-            tiers.add(tier)
-        arranged = design.arranged(totals, "_group", "_bin").values
-        by_group = arranged.reshape(settings, groups, BINS + 1).swapaxes(0, 1)
-        return cls(design, trials, by_group, frozenset(tiers))
+        settings = check_size(design, len(targets))
+        stops = [[target.step(steps) for target in targets] for steps in design.horizons]
+        looked_at = with_steps(design, sorted({stop for row in stops for stop in row}))
+        experiments = runner.settled(looked_at.experiments(), len(trials))
+        batches = min(BATCHES, len(trials))
+        edges = trials.start + len(trials) * np.arange(batches + 1) // batches
+        shape = batches, len(stops), len(targets), *experiments[0].shape, BINS + 1
+        totals = [np.zeros(shape, np.int64) for _ in experiments]
+        work = partial(_tally_block, range_of(design), edges, stops, targets)
+        with closing(runner.rounds(experiments, work, trials)) as rounds:
+            for _, blocks in rounds:
+                for total, block in zip(totals, blocks, strict=True):
+                    for batch, counts in block.items():
+                        total[batch] += counts.reshape(shape[1:])
+        by_steps = [np.moveaxis(total, (0, 2), (-3, -2)) for total in totals]
+        arranged = design.arranged(by_steps, "_batch", "_target", "_bin").values
+        counts: Any = arranged.reshape(settings, batches, len(targets), BINS + 1).swapaxes(0, 1)
+        if (points := targets[0].points) is not None:
+            counts = counts @ _rounding(points)
+        agents = max(len(one.setup.nodes) for one in experiments)
+        noise = max(agents / target.start_size for target in targets)
+        tiers = frozenset(str(one.engine) for one in experiments)
+        return cls(design, counts, np.diff(edges), noise, tiers)
+
+    @classmethod
+    def joined(cls, searches: Sequence[Self]) -> Self:
+        """Return the searches of one grid from several starts, as one with all their targets."""
+        counts = np.concatenate([search.counts for search in searches], axis=2)
+        noise = max(search.start_noise for search in searches)
+        return replace(searches[0], counts=counts, start_noise=noise)
 
     @cached_property
-    def pooled(self) -> NDArray[np.int64]:
-        """Each setting's tally over all trials."""
+    def pooled(self) -> NDArray[Any]:
+        """The tally over all trials, by setting and target."""
         return self.counts.sum(axis=0)
 
     @cached_property
@@ -82,11 +101,6 @@ class Search:
     @property
     def _shape(self) -> list[int]:
         return [len(axis.labels) for axis in self.design.swept.values()]
-
-    @property
-    def _width(self) -> float:
-        low, high = range_of(self.design)
-        return (high - low) / BINS
 
     @property
     def steps(self) -> NDArray[np.int64]:
@@ -104,64 +118,59 @@ class Search:
         axes = zip(self.design.swept.items(), places, strict=True)
         return {name: axis.labels[place] for (name, axis), place in axes}
 
-    def losses(self, observed: Floats) -> Floats:
+    def losses(self, seen: Observations) -> Floats:
         """Return each setting's loss, as nearly as its tally tells."""
-        between = range_of(self.design)
-        curve = self._curve(observed)
-        # What the observed curve does within a bin adds the same to every loss, and is known.
-        at_the_top = distribution_loss(observed, [between[1]])
-        within_bins = max(0.0, at_the_top - self._width * np.sum(curve**2))
-        return self._width * np.sum((self._curves - curve) ** 2, axis=-1) + within_bins
+        # What an observed curve does within a bin adds the same to every loss, and is known.
+        top = Sample(np.full((1, 1), SCORES[1]), np.ones(1))
+        exact = [Score.of(one, top, seen.respondents).loss for one in seen.samples]
+        within_bins = np.maximum(0, exact - WIDTH * np.sum(seen.curves**2, axis=-1))
+        gaps = self._curves - seen.curves
+        return (WIDTH * np.sum(gaps**2, axis=-1) + within_bins) @ seen.shares
 
-    def best(self, observed: Floats, among: NDArray[np.bool_]) -> int:
+    def best(self, seen: Observations, among: Any = True) -> int:
         """Return the number of the setting with the least loss, of those marked."""
-        return int(np.where(among, self.losses(observed), np.inf).argmin())
+        return int(np.where(among, self.losses(seen), np.inf).argmin())
 
-    def as_good_as(
-        self, best: int, observed: Floats, resampled: Floats, confidence: float
-    ) -> NDArray[np.bool_]:
+    def as_good_as(self, best: int, seen: Observations, confidence: float) -> NDArray[np.bool_]:
         """Mark the settings that cannot be told apart from the best.
 
         A setting is ruled out when its loss exceeds the best's by more than noise explains.
         The observations' noise is the larger of what resampling them shows, and of how much
-        single runs of that setting differ, as agents who talk are not independent. The
-        simulation's noise is added. The threshold holds for all settings at once, since the
-        best was picked from among them.
-
-        Parameters
-        ----------
-        resampled
-            Bootstrap resamples of the observations, one to a row.
+        single runs of that setting differ, as agents who talk are not independent. The noise of
+        the simulation is added, and that of the wave which its agents were drawn from. The
+        threshold holds for all settings at once, since the best was picked from among them.
         """
-        curve, gaps = self._curve(observed), self._curves - self._curves[best]
-        wobbles = cumulative(tally(resampled, range_of(self.design))) - curve
-        variance = np.sum(gaps @ (wobbles.T @ wobbles / len(wobbles)) * gaps, axis=-1)
-        spread = np.sqrt(variance.clip(1e-24))
-        largest = [
-            np.abs(some @ gaps.T / spread).max(axis=1) for some in np.array_split(wobbles, 10)
-        ]
-        threshold = np.quantile(np.concatenate(largest), confidence)
+        shares = seen.shares[:, None]
+        gaps = (self._curves - self._curves[best]) * shares
+        flat, wobbles = gaps.reshape(len(gaps), -1), seen.wobbles.reshape(len(seen.wobbles), -1)
+        variance, largest = np.zeros(len(gaps)), np.zeros(len(wobbles))
+        for first in range(0, len(gaps), _SETTINGS_AT_ONCE):
+            some = slice(first, first + _SETTINGS_AT_ONCE)
+            shifts = wobbles @ flat[some].T
+            variance[some] = np.mean(shifts**2, axis=0)
+            largest = np.maximum(largest, (abs(shifts) / variance[some].clip(1e-24) ** 0.5).max(1))
 
-        groups = len(self.counts)
         of_a_run, of_the_pool = np.zeros((2, len(gaps)))
-        for group, counts in enumerate(self.counts):
-            strays = cumulative(counts) - self._curves
-            weight = len(range(group, self.trials, groups)) / (groups - 1)
-            of_a_run += weight * np.sum(strays * gaps, axis=-1) ** 2
-            pulls = np.sum(strays * (self._curves - curve), axis=-1)
-            of_the_pool += weight * (pulls - pulls[best]) ** 2 / self.trials
-        noise = 2 * self._width * np.sqrt(np.maximum(variance, of_a_run) + of_the_pool)
-        losses = self.losses(observed)
-        return losses - losses[best] <= threshold * noise
-
-    def _curve(self, observed: Floats) -> Floats:
-        return cumulative(tally(observed[None], range_of(self.design)))[0]
+        misses = (self._curves - seen.curves) * shares
+        for size, counts in zip(self.sizes, self.counts, strict=True):
+            strays, weight = cumulative(counts) - self._curves, size / (len(self.sizes) - 1)
+            of_a_run += weight * np.sum(strays * gaps, axis=(1, 2)) ** 2
+            pulls = np.sum(strays * misses, axis=(1, 2))
+            of_the_pool += weight * (pulls - pulls[best]) ** 2 / self.sizes.sum()
+        variance = np.maximum(variance, of_a_run) + of_the_pool + self.start_noise * of_a_run
+        losses, threshold = self.losses(seen), np.quantile(largest, confidence)
+        return losses - losses[best] <= threshold * 2 * WIDTH * np.sqrt(variance) + 1e-12
 
 
-def range_of(design: Design) -> Between:
-    """Return the ends of the agents' opinions."""
-    opinion = opinion_range(design.agent_type)
-    return opinion.low, opinion.high
+def check_size(design: Design, targets: int) -> int:
+    """Return a design's number of settings, or refuse a search that would not fit in memory."""
+    settings = math.prod(len(axis.labels) for axis in design.swept.values())
+    if settings * targets > MOST_SETTINGS:
+        raise InputError(
+            f"This search has {settings * targets:,} settings, counting each number of steps, wave "
+            f"and group, and the limit is {MOST_SETTINGS:,}; sweep fewer values, or fix an input."
+        )
+    return settings
 
 
 def steps_up_to(last: int) -> list[int]:
@@ -177,42 +186,30 @@ def edge(point: Point, name: str, labels: Sequence[Any]) -> str:
     return {min(labels): "lowest", max(labels): "highest"}.get(point[name], "")
 
 
-def with_inputs(design: Design, inputs: Mapping[str, Any]) -> Design:
-    """Return the design with these inputs, whatever it set or swept for them."""
-    swept = {name: axis for name, axis in design.swept.items() if name not in inputs}
-    return replace(design, arguments={**design.arguments, **inputs}, swept=swept)
-
-
-def with_steps(design: Design, steps: Sequence[int]) -> Design:
-    """Return the design looked at after these steps, and no others."""
-    return replace(design, swept={**design.swept, "steps": Swept.of("steps", steps)})
-
-
-def opinions_at(design: Design, trials: range, workers: int) -> Floats:
-    """Return the opinions of a design that has one setting, by horizon, trial and agent."""
-    work = partial(_opinions_block, trials.start)
-    blocks = run_experiments(design.experiments(), work, len(trials), workers, None)
-    return np.concatenate([block for _, _, block in blocks], axis=1)
-
-
-def _opinions_block(first: int, experiment: Experiment, block: range) -> Floats:
-    trials = range(first + block.start, first + block.stop)
-    seen = experiment.observe(trials, ["opinion"], lambda values: values["opinion"])
-    return np.array([np.concatenate(pieces) for pieces in seen])
+def _rounding(points: Floats) -> Floats:
+    """Return the matrix that moves a tally's counts to the nearest answers of a scale."""
+    twice = np.linspace(*SCORES, BINS + 1)[None, :, None].repeat(2, axis=2)  # for ties
+    return tally(nearest(points, twice), SCORES).astype(float)
 
 
 def _tally_block(
-    between: Between, groups: int, experiment: Experiment, trials: range
+    between: tuple[float, float],
+    edges: NDArray[np.int64],
+    stops: list[list[int]],
+    targets: Sequence[Target],
+    experiment: Experiment,
+    trials: range,
 ) -> dict[int, NDArray[np.int64]]:
-    """Return the tally of each group that these trials belong to, by horizon and axes."""
-    totals: dict[int, Any] = {}
-    size = max(1, _RUNS_AT_ONCE // experiment.cells)
-    for first in range(0, len(trials), size):
-        some = trials[first : first + size]
-        seen = experiment.observe(some, ["opinion"], lambda one: tally(one["opinion"], between))
-        counts = np.concatenate([piece for pieces in seen for piece in pieces])
-        counts = counts.reshape(len(seen), len(some), *experiment.shape, BINS + 1)
-        for at, trial in enumerate(some):
-            group = trial % groups
-            totals[group] = np.add(totals.get(group, 0), counts[:, at], dtype=np.int64)
-    return totals
+    """Return the tally of each batch that these trials belong to, by steps, target and cell."""
+    opinions, found = opinions_in(experiment, trials), {}
+    for batch, (first, end) in enumerate(zip(edges - trials.start, edges[1:], strict=False)):
+        some = slice(max(first, 0), max(end - trials.start, 0))
+        if trials[some]:
+            found[batch] = np.array(
+                [
+                    tally(opinions[stop][some][..., target.agents], between, target.weights)
+                    for row in stops
+                    for stop, target in zip(row, targets, strict=True)
+                ]
+            )
+    return found

@@ -19,12 +19,15 @@ from ..model.opinion_model import OpinionModel, checked_classifier
 from ..model.setup import seed_of
 from ..model.tiers import Engine, pick_tier
 from ..sampling.sets import Plane, Point, PointSampler
+from ..survey.waves import Waves
 from .calibration import calibrate
 from .counting import counted
 from .design import Design
 from .ensembles import Ensemble, record_trials, recordable
 from .experiment import Experiment
 from .gathering import whole
+from .means import measured
+from .observed import observed_counts
 from .orderings import check_order, ordered
 from .qol import Table, plane_over
 from .questions import PREVIOUS, Asked, Question, Questions
@@ -200,13 +203,32 @@ class Study:
         trials: int | None = None,
         *,
         precision: float | None = None,
+        observed: Waves | pd.DataFrame | None = None,
         confidence: float = 0.95,
         **running: Unpack[Running],
     ) -> pd.DataFrame:
-        """Return how often each first outcome became each last one. See `likelihood`."""
+        """Return how often each first outcome became each last one. See `likelihood`.
+
+        Parameters
+        ----------
+        observed
+            A survey's `Waves`, or a `transition_table`, whose counts are set beside the trials'.
+        """
         asked = replace(self._design.outcomes, needs=("first_opinion", "opinion"))
-        options = trials, precision, confidence, self._runner(running), tidy
+        beside = observed_counts(observed, asked.labels, self._design.classifier)
+        runner = self._runner(running)
+        options = trials, precision, confidence, runner, lambda found: tidy(found.assign(beside))
         return counted("transitions", self._design, self._experiments, asked, *options)
+
+    def measures(
+        self, trials: int, *, confidence: float = 0.95, **running: Unpack[Running]
+    ) -> pd.DataFrame:
+        """Return the `mean` over trials, with `low` and `high`, of the last opinions' measures.
+
+        They are the mean opinion, `bias` and `diversity`; or the share of each choice.
+        """
+        options = whole_number("trials", trials, 2), confidence, self._runner(running)
+        return measured(self._design, self._experiments, *options)
 
     def ensemble(
         self,
@@ -320,8 +342,8 @@ class Study:
         """
         trials, folds = whole_number("trials", trials, 2), whole_number("folds", folds, 2)
         options = folds, whole_number("resamples", resamples, 1), name_respondents
-        runner: Any = self._runner(running)
-        compute = partial(calibrate, self._design, trials, *options, runner, runner.progress)
+        runner = self._runner(running)
+        compute = partial(calibrate, self._design, trials, *options, runner)
         asked = options, self._design.arguments.get("tendency")
         return whole(self._design, asked, trials, runner, compute)
 

@@ -17,6 +17,7 @@ Key = float | str | None
 Codes = Iterable[Any] | Mapping[str, Any]
 
 _MARKS = str.maketrans("’‘−–", "''--")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 _FEW_LEVELS, _MOST_LEVELS = 4, 50
 _WORDS_OF_A_REMARK = 8
 
@@ -99,6 +100,36 @@ class Answers:
         person = self.frame.index.tolist()[position]
         return InputError(f"{self.name}, row {self.rows.get(person, person)!r}: {problem}")
 
+    def numbers(self, column: Hashable, missing: Codes, low: float, high: float) -> NDArray[Any]:
+        """Return a column of numbers from `low` to `high`, with NaN for a blank."""
+        which, values = self.distinct(column)
+        blank, keys = self.codes(missing, column) | {None}, [*map(answer_key, values)]
+        commas = [at for at, value in enumerate(values) if "," in str(value)]
+        # Unless another cell shows a decimal comma, 1,234 may be over a thousand.
+        is_unclear = high >= 1000 and all(_THOUSANDS.fullmatch(str(values[at])) for at in commas)
+        for at, key in enumerate(keys):
+            if is_unclear and at in commas:
+                wanted = "written without a comma, which could mark thousands or decimals"
+            elif key not in blank and not (isinstance(key, float) and low <= key <= high):
+                wanted = f"a number from {low:g}" + (f" to {high:g}" if high < math.inf else " up")
+            else:
+                continue
+            problem = f"{column} is {values[at]!r:.80}; it must be {wanted}."
+            raise self.error(int((which == at).argmax()), problem)
+        return np.array([math.nan if key in blank else key for key in keys], float)[which]
+
+    def weights(self, column: Hashable | None, needed: NDArray[np.bool_]) -> NDArray[Any]:
+        """Return survey weights: 1 if there is no such column, and 0 where none is `needed`."""
+        if column is None:
+            return needed.astype(float)
+        weights = np.where(needed, self.numbers(column, (), 0, math.inf), 0)
+        if (is_blank := np.isnan(weights)).any():
+            problem = f"{column} is blank; give a weight, or 0 to leave this person out."
+            raise self.error(int(is_blank.argmax()), problem)
+        if not weights.any():
+            raise InputError(f"{self.name}: {column} is 0 for everyone who answered.")
+        return weights
+
     def attribute(self, column: Hashable, missing: Codes) -> pd.Categorical:
         """Return a column as levels, in order, each spelt as it first is."""
         which, values = self.distinct(column)
@@ -125,7 +156,8 @@ class Answers:
             raise InputError(
                 f"{self.name}: {column!r} has {len(levels):,} different values in {answered:,}"
                 " answers, like a name, free text or a measurement. An attribute sorts people into"
-                " a few groups: group its values, or take it out of attributes."
+                " a few groups: group its values (a scenario's bands do that for numbers), or take"
+                " it out of attributes."
             )
         # With integer levels, pandas turns a blank into a huge number when it takes out a row.
         groups = pd.Categorical.from_codes(numbers, pd.Index(map(spelt.get, levels), dtype=object))

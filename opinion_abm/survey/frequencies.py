@@ -12,13 +12,16 @@ from numpy.typing import NDArray
 Levels = NDArray[np.int64]
 
 
-def count(levels: Levels, sizes: Sequence[int], variables: Sequence[int]) -> NDArray[np.int64]:
+def count(
+    levels: Levels, sizes: Sequence[int], variables: Sequence[int], weights: NDArray | None = None
+) -> NDArray:
     """Count, with an axis for each of the `variables`, the people for whom all are known."""
     columns, shape = levels.T[list(variables)], [sizes[at] for at in variables]
     if columns.min(initial=0) < 0:
-        columns = columns[:, (columns >= 0).all(axis=0)]
+        known = (columns >= 0).all(axis=0)
+        columns, weights = columns[:, known], None if weights is None else weights[known]
     cells = np.ravel_multi_index(tuple(columns), shape)
-    return np.bincount(cells, minlength=math.prod(shape)).reshape(shape)
+    return np.bincount(cells, weights, minlength=math.prod(shape)).reshape(shape)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,13 +42,15 @@ class Frequencies:
         variable: int,
         parents: tuple[int, ...],
         smoothing: float,
+        weights: NDArray[np.float64],
     ) -> Self:
         """Count a table. A row with nobody in it gets the variable's overall frequencies."""
 
-        def shares(counts: NDArray[np.int64], otherwise: NDArray[np.float64]) -> NDArray:
-            weights = np.where(counts.any(axis=-1, keepdims=True), counts + smoothing, otherwise)
-            return weights / weights.sum(axis=-1, keepdims=True)
+        def shares(variables: list[int], otherwise: NDArray[np.float64]) -> NDArray:
+            held = count(levels, sizes, variables, weights)
+            held = np.where(held.any(axis=-1, keepdims=True), held + smoothing, otherwise)
+            return held / held.sum(axis=-1, keepdims=True)
 
-        overall = shares(count(levels, sizes, [variable]), np.ones(1))
-        counts = count(levels, sizes, [*parents, variable])
-        return cls(variable, parents, counts, shares(counts, overall), overall)
+        overall, family = shares([variable], np.ones(1)), [*parents, variable]
+        counts = count(levels, sizes, family)
+        return cls(variable, parents, counts, shares(family, overall), overall)

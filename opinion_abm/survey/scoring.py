@@ -32,7 +32,7 @@ def topic_scores(
             raise unknown("item in reverse", item, items)
     scores = {}
     for item, own in _scale_of_each(items, scale).items():
-        points = _points(own)
+        points = points_of(own)
         special = dict.fromkeys(
             answers.codes(dont_know, item), 50.0 if dont_know_as == "middle" else np.nan
         ) | dict.fromkeys({None, *answers.codes(missing, item)}, np.nan)
@@ -63,7 +63,7 @@ def _scale_of_each(items: list[str], scale: Any) -> dict[str, Scale]:
     return {item: own if isinstance(own, Mapping) else listed(own) for item, own in scale.items()}
 
 
-def _points(scale: Any) -> dict[Key, float]:
+def points_of(scale: Any) -> dict[Key, float]:
     """Return the score of each answer on a scale, by the answer's key."""
     if len(scale) < 2:
         raise InputError(

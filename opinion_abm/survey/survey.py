@@ -50,6 +50,9 @@ class Survey:
         Arcs, as pairs of parent and child.
     smoothing
         Imaginary respondents added to each cell of the tables (a Dirichlet prior).
+    weights
+        The column of survey weights. They count in the tables and in a calibration's losses, but
+        not in the search for arcs. A respondent of weight 0 is treated as giving no opinion.
 
     Attributes
     ----------
@@ -57,6 +60,8 @@ class Survey:
         By respondent and topic, from 0 to 100; NaN where all of a topic's items are blank.
     attributes : DataFrame
         By respondent, with a categorical column for each attribute.
+    weights : Series
+        By respondent: 1 if there are none, and 0 for someone with no opinion.
     topics : dict
         Each topic's items.
     left_out : tuple
@@ -83,6 +88,7 @@ class Survey:
         forbid: Sequence[Sequence[str]] = (),
         require: Sequence[Sequence[str]] = (),
         smoothing: float = 0.0,
+        weights: str | None = None,
     ) -> None:
         table = Answers.of(answers, "answers")
         scales = list(scale.values()) if isinstance(scale, Mapping) else [scale]
@@ -111,6 +117,9 @@ class Survey:
         self.scores = topic_scores(
             table, self.topics, scale, listed(reverse), dont_know, dont_know_as, missing
         )
+        has_opinion = self.scores.notna().any(axis=1).to_numpy()
+        self.weights = pd.Series(table.weights(weights, has_opinion), self.scores.index)
+        self.scores.loc[self.weights == 0] = np.nan
         self.attributes = pd.DataFrame(
             {name: table.attribute(name, missing) for name in attributes}, self.scores.index
         )
@@ -257,6 +266,7 @@ class Survey:
         for name in "bayesian_network", "_levels", "_learned", "_frequencies":
             vars(part).pop(name, None)
         part.scores, part.attributes = self.scores.iloc[rows], self.attributes.iloc[rows]
+        part.weights = self.weights.iloc[rows]
         part.left_out = (*self.left_out, *self.scores.index.delete(rows))
         return part
 
@@ -275,8 +285,12 @@ class Survey:
     def _frequencies(self) -> list[Frequencies]:
         arcs = self._learned[0]
         parents = [tuple(u for u, v in arcs if v == at) for at in range(len(self._sizes))]
+        # At a mean of 1, an imaginary respondent weighs as much as a real one. Someone with no
+        # opinion still tells how the attributes go together.
+        weights = self.weights.where(self.weights > 0)
+        weights = (weights / weights.mean()).fillna(1).to_numpy()
         return [
-            Frequencies.counted(self._levels, self._sizes, at, own, self.smoothing)
+            Frequencies.counted(self._levels, self._sizes, at, own, self.smoothing, weights)
             for at, own in enumerate(parents)
         ]
 

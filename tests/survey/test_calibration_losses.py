@@ -5,9 +5,25 @@ import pytest
 from scipy import stats
 
 import opinion_abm as oa
-from opinion_abm.measures.distances import density, distribution_loss, mean_distance, tally
-from opinion_abm.studies.fits import Fit, split
-from opinion_abm.studies.search import Search, edge, opinions_at, steps_up_to
+from opinion_abm.measures.distances import density, mean_distance, nearest, tally
+from opinion_abm.studies.runner import Runner
+from opinion_abm.studies.scores import Sample, Score, split
+from opinion_abm.studies.search import Search, edge, steps_up_to
+from opinion_abm.studies.targets import Observations, Target, forecasts
+
+
+def answers(opinions, weights=None):
+    weights = np.ones(len(opinions)) if weights is None else np.array(weights, float)
+    return Sample(np.array(opinions, float), weights, np.arange(len(opinions)))
+
+
+def runs(opinions, weights=None):
+    opinions = np.atleast_2d(opinions).astype(float)
+    return Sample(opinions, np.ones(opinions.shape[1]) if weights is None else weights)
+
+
+def distribution_loss(observed, simulated):
+    return Score.of(answers(observed), runs(simulated), len(observed)).loss
 
 
 def energy_loss(first, second):
@@ -25,20 +41,26 @@ def test_the_loss_is_half_the_squared_energy_distance(sizes, decimals):
 def test_the_loss_by_hand():
     assert distribution_loss([0, 100], [50]) == 25
     assert distribution_loss([10], [40]) == 30
-    assert distribution_loss([1, 2], [2, 1, 1, 2]) == 0
+    assert distribution_loss([1, 2], [2, 1, 1, 2]) == pytest.approx(0)
     assert mean_distance(np.array([0.0, 2, 9]), [1, 2, 6]) == pytest.approx([3, 5 / 3, 6])
 
 
-@pytest.mark.parametrize("sample", [[], [1, np.nan]])
-def test_the_loss_refuses_an_empty_or_blank_sample(sample):
-    with pytest.raises(oa.InputError, match="observed must hold"):
-        distribution_loss(sample, [1])
+def test_the_loss_counts_weights_on_both_sides():
+    rng = np.random.default_rng(1)
+    first, second, ours, theirs = (rng.uniform(0, 100, size) for size in (9, 20, 9, 20))
+    expected = stats.energy_distance(first, second, ours, theirs) ** 2 / 2
+    assert Score.of(answers(first, ours), runs(second, theirs), 9).loss == pytest.approx(expected)
+
+
+def test_opinions_halfway_between_two_answers_are_shared_out():
+    rounded = nearest(np.array([0.0, 50, 100]), np.array([[10, 25, 25, 80]]))
+    assert sorted(rounded[0]) == [0, 0, 50, 100]
 
 
 def test_a_density_is_the_gaussian_kernel_estimate():
     opinions, at = np.random.default_rng(2).normal(50, 10, (1, 500)), np.linspace(0, 100, 41)
     expected = stats.norm.pdf(at[:, None], opinions[0]).mean(axis=1)
-    assert density(tally(opinions, (0, 100))[0], (0, 100), at, 1) == pytest.approx(
+    assert density(tally(opinions[None], (0, 100))[0], (0, 100), at, 1) == pytest.approx(
         expected, abs=1e-3
     )
 
@@ -46,38 +68,45 @@ def test_a_density_is_the_gaussian_kernel_estimate():
 def test_holding_out_costs_nothing_when_the_model_learns_nothing():
     rng = np.random.default_rng(3)
     observed, simulated = rng.uniform(0, 100, 23), rng.normal(60, 10, (8, 23))
-    fit = Fit.of(observed, [(held, simulated) for held in split(23, 5, rng)])
+    fit = Score.in_parts(
+        answers(observed), [(held, runs(simulated)) for held in split(23, 5, rng)], 23
+    )
     assert fit.loss == pytest.approx(energy_loss(observed, simulated))
 
 
 def test_repeating_the_answers_is_perfect_only_in_sample():
     observed = np.array([0.0, 100.0])
-    assert Fit.of(observed, [(np.ones(2, bool), observed[None])]).loss == 0
-    held_out = [(held, observed[None, ~held]) for held in np.eye(2, dtype=bool)]
+    assert distribution_loss(observed, observed) == 0
+    held_out = [(held, runs(observed[~held])) for held in np.eye(2, dtype=bool)]
     # Each is 100 from the other, and 25 from the two together.
-    assert Fit.of(observed, held_out).loss == 75
+    assert Score.in_parts(answers(observed), held_out, 2).loss == 75
 
 
 def test_two_simulations_of_one_model_seldom_differ():
-    rng, everyone = np.random.default_rng(4), np.ones(200, bool)
+    rng = np.random.default_rng(4)
     observed, misses = rng.normal(70, 10, 200), 0
     for _ in range(100):
-        first, second = (Fit.of(observed, [(everyone, rng.normal(50, 10, (20, 30)))]) for _ in "ab")
+        first, second = (
+            Score.of(answers(observed), runs(rng.normal(50, 10, (20, 30))), 200) for _ in "ab"
+        )
         _, low, high = first.gain_over(second, 0.95)
         misses += not low <= 0 <= high
     assert misses <= stats.binom.ppf(0.999, 100, 0.05)
 
 
-def test_the_search_serves_any_agent_type():
+@pytest.mark.parametrize("points", [None, np.linspace(0, 100, 7)])
+def test_the_search_serves_any_agent_type(points):
     study = oa.Study(oa.BoundedConfidence, 40, rng=5)
     design = study.sweep(steps=[0, 2, 9], radius=[0.05, 0.3, 1.5])._design
-    search, observed = Search.run(design, 13, workers=2), np.linspace(-0.1, 0.1, 15)
-    exact = [
-        energy_loss(observed, opinions_at(design.at(search.point(at)), range(13), workers=1))
-        for at in range(9)
+    targets, observed = [Target(points=points)], np.linspace(45, 55, 15)
+    search = Search.run(design, targets, range(13), Runner(2))
+    drawn = [
+        forecasts(design.at(search.point(at)), targets, range(13), Runner(1)) for at in range(9)
     ]
-    assert search.losses(observed) == pytest.approx(exact, abs=2e-4)
-    assert search.point(search.best(observed, search.steps > 0))["radius"] == 1.5
+    exact = [energy_loss(observed, sample.opinions) for (sample,) in drawn]
+    seen = Observations([answers(observed)], 15, seed=1)
+    assert search.losses(seen) == pytest.approx(exact, abs=0.01 if points is None else 0.15)
+    assert search.point(search.best(seen, search.steps > 0))["radius"] == 1.5
 
 
 def test_steps_and_edges():

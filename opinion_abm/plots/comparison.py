@@ -1,0 +1,149 @@
+"""The report on how a second study differs from a first."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from matplotlib.figure import Figure
+
+from ..studies.results import framed
+from . import style
+from .charts import charts
+from .contents import Cell, Contents, Plate, Table
+from .differences import MEASURES, NOTES, Unit, draw_gaps, is_clear, units_of, whole_estimates
+from .estimates import NO_ESTIMATES, Estimates, capital, in_words, shown, spaced
+from .wording import MOST_ROWS, amount, counted, listed
+
+STEMS = ("differences", "differences-in-measures")
+
+_MOST_TOLD = 4
+
+
+def contents(result: xr.Dataset) -> Contents:
+    """Return what to say and show about a comparison, swept or not."""
+    frame = framed(whole_estimates(result, "measure"))
+    units = units_of(result, frame.index.get_level_values(-1))
+    return Contents(
+        answer=[*_answer(frame, units), _changes(result.attrs), *_pairing(frame)],
+        summary=NO_ESTIMATES,
+        tables=[_table(frame, units)],
+        plates=_plates(frame, units),
+        sheets=lambda: {"differences": frame},
+        notes=[*NOTES, *MEASURES * ("bias" in units)],
+    )
+
+
+def _setting(frame: pd.DataFrame, label: Any) -> dict[str, Any]:
+    return dict(zip(frame.index.names[:-1], label if frame.index.nlevels > 1 else (), strict=False))
+
+
+def _answer(frame: pd.DataFrame, units: dict[str, Unit]) -> list[str]:
+    clear = frame[is_clear(frame)]
+    if clear.empty:
+        if not frame["difference"].any() and frame["efficiency"].isna().all():
+            return ["The two studies gave the same result in every trial."]
+        return [
+            "No difference is clear: every interval includes 0. That does not show that there is "
+            "none; the table says how large one could be."
+        ]
+    names = clear.index.get_level_values(-1)
+    # The largest change in each answer, with probabilities first.
+    largest = clear["difference"].abs().groupby(names, sort=False).idxmax()
+    order = sorted(largest, key=lambda at: -abs(clear["difference"][at]))
+    sentences: dict[bool, list[str]] = {True: [], False: []}
+    for label in order:
+        row, setting = clear.loc[label], _setting(frame, label)
+        unit = units[label[-1] if setting else label]
+        sentences[unit.is_chance].append(
+            f"{unit.subject} {'rises' if row['difference'] > 0 else 'falls'} from "
+            f"{unit.value(row['first'])} to {unit.value(row['second'])}, a change of "
+            f"{unit.change(row['difference'], row['low'], row['high'])}"
+            + (f" at {in_words(setting)}, where it changes most." if setting else ".")
+        )
+    first, *others = *sentences[True][:_MOST_TOLD], *sentences[False]
+    unclear = [unit.name for name, unit in units.items() if name not in names]
+    rest = [capital(sentence) for sentence in others]
+    if unclear:
+        rest.append(f"No change is clear in {listed(unclear)}.")
+    return [f"In the second study, {first}", *filter(None, [" ".join(rest)])]
+
+
+def _changes(attrs: dict[str, Any]) -> str:
+    parts = []
+    for name in "agent_type", "network", "steps", "inputs":
+        before = str(attrs.get(name, "")).splitlines()
+        after = str(attrs.get(f"second_{name}", attrs.get(name, ""))).splitlines()
+        new = "; ".join(line for line in after if line not in before)
+        old = "; ".join(line for line in before if line not in after)
+        label = "" if name == "inputs" else f"the {spaced(name)} "
+        if new:
+            parts.append(f"{label}{new}{old and ' in place of '}{old}")
+    if not parts:
+        return (
+            "The two are described alike, so they can differ only in a sweep, or in ties or "
+            "inputs that were given one by one."
+        )
+    return f"The second has {listed(parts)}."
+
+
+def _pairing(frame: pd.DataFrame) -> list[str]:
+    savings = frame["efficiency"][is_clear(frame)].dropna()
+    if savings.empty:
+        return []
+    ends = " to ".join(dict.fromkeys([amount(savings.min()), amount(savings.max())]))
+    return [
+        "Both studies got the same random draws. For the same precision in the clear differences, "
+        f"independent runs would need {ends} times as many trials."
+    ]
+
+
+def _table(frame: pd.DataFrame, units: dict[str, Unit]) -> Table:
+    rows = []
+    for label, row in frame.head(MOST_ROWS).iterrows():
+        setting = _setting(frame, label)
+        unit = units[label[-1] if setting else label]
+        rows.append(
+            [
+                *(Cell(shown(value)) for value in setting.values()),
+                Cell(unit.heading),
+                *(Cell(unit.value(row[name])) for name in ("first", "second")),
+                unit.cell(row["difference"], row["low"], row["high"]),
+            ]
+        )
+    names = [capital(spaced(name)) for name in frame.index.names[:-1]]
+    caption = (
+        f"The second study against the first, in {counted(int(frame['trials'].max()), 'pair')} of "
+        "trials. A difference is bold where its interval leaves out 0."
+    )
+    if len(frame) > MOST_ROWS:
+        caption += f" These are the first {MOST_ROWS:,} rows; the CSV file holds them all."
+    header = [*names, "Outcome or measure", "First", "Second", "Difference"]
+    return Table(caption, header, rows, len(names) + 1)
+
+
+def _plates(frame: pd.DataFrame, units: dict[str, Unit]) -> list[Plate]:
+    if frame.index.nlevels == 1:
+        caption = "The second study less the first. A filled dot's interval leaves out 0."
+        return [Plate(STEMS[0], caption, partial(_gaps, frame, units))]
+    plates, values = [], frame.rename(columns={"difference": "value"})
+    for stem, is_chance, what in zip(STEMS, (True, False), ("probability", "mean"), strict=True):
+        names = {name: unit.heading for name, unit in units.items() if unit.is_chance == is_chance}
+        estimates = Estimates.of_statistics(values, names, f"Change in {what}", is_share=False)
+        plates += charts(estimates, stem, f"The second study's {what} less the first's")
+    return plates
+
+
+def _gaps(frame: pd.DataFrame, units: dict[str, Unit]) -> Figure:
+    # The mean opinion has a unit of its own, and so a panel of its own.
+    by_axis: dict[str, list[str]] = {}
+    for name, unit in units.items():
+        by_axis.setdefault(unit.axis, []).append(name)
+    heights = [0.3 * len(names) + 0.15 for names in by_axis.values()]
+    figure = style.new_figure(6.6, sum(heights) + 0.6 * len(heights))
+    axes = figure.subplots(len(heights), height_ratios=heights, squeeze=False)[:, 0]
+    for ax, (text, names) in zip(axes, by_axis.items(), strict=True):
+        gaps = np.array(frame.loc[names, ["difference", "low", "high"]]) * units[names[0]].scale
+        draw_gaps(ax, [units[name].heading for name in names], gaps, text)
+    return figure

@@ -1,0 +1,108 @@
+"""The report on which candidate does the most."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from matplotlib.figure import Figure
+
+from ..errors import InputError
+from ..studies.results import framed
+from . import style
+from .contents import Cell, Contents, Plate, Table
+from .differences import MEASURES, NOTES, Unit, draw_gaps, units_of, whole_estimates
+from .estimates import NO_ESTIMATES, capital
+from .wording import MOST_ROWS, counted, listed
+
+STEMS = ("ranking",)
+
+_MOST_DRAWN, _MOST_NAMED = 25, 5
+_FRESH = (
+    "The best of many noisy estimates looks better than it is. So one set of trials fixed the "
+    "order, and every other figure comes from as many fresh ones. The winner is confirmed only "
+    "if, in those, it is clearly ahead of each other candidate. Candidates were tried one at a "
+    "time, so the best two need not be the best pair."
+)
+
+
+def contents(result: xr.Dataset) -> Contents:
+    """Return what to say and show about a ranking."""
+    frame, goal = framed(whole_estimates(result, "candidate")), result.attrs["goal"]
+    if str(frame.index[0]) != result.attrs["winner"]:
+        raise InputError("This ranking has lost its winner or its order; give it as it came.")
+    unit = units_of(result, [goal])[goal]
+    noun = "node " * ("persuaded" in result.attrs)
+    names = [f"{noun}{label}" if noun else f"“{label}”" for label in frame.index]
+    caption = "What each candidate changes, in the order of the first trials."
+    caption += f" These are the first {_MOST_DRAWN}." * (len(frame) > _MOST_DRAWN)
+    return Contents(
+        answer=_answer(frame, names, unit),
+        summary=NO_ESTIMATES,
+        tables=[_table(frame, unit)],
+        plates=[Plate("ranking", caption, partial(_draw, frame.head(_MOST_DRAWN), noun, unit))],
+        sheets=lambda: {"ranking": frame},
+        notes=[_FRESH, *NOTES, *MEASURES * (goal in ("bias", "diversity"))],
+    )
+
+
+def _answer(frame: pd.DataFrame, names: list[str], unit: Unit) -> list[str]:
+    attrs, winner, others = frame.attrs, frame.iloc[0], frame.iloc[1:]
+    raises = attrs["aim"] == "highest"
+    headline = (
+        f"Of {counted(len(frame), 'candidate')}, {names[0]} gave the {attrs['aim']} "
+        f"{unit.subject.removeprefix('the ')} in the first trials"
+    )
+    rivals = [name for name, low in zip(names[1:], others["behind_low"], strict=True) if low <= 0]
+    if attrs["verdict"] == "confirmed":
+        headline += ", and fresh trials confirm it." if len(others) else "."
+    elif attrs["verdict"] == "overturned":
+        ahead = names[1 + others["behind_high"].argmin()]
+        headline += f", but in fresh trials {ahead} did better. Run more trials."
+    else:
+        few = listed(rivals) if 0 < len(rivals) <= _MOST_NAMED else "several others"
+        headline += f", but fresh trials cannot tell it apart from {few}."
+    effect = (
+        f"With it {unit.subject} goes from {unit.value(attrs['unchanged'])} to "
+        f"{unit.value(winner['value'])}, a change of "
+        f"{unit.change(*winner[['difference', 'low', 'high']])}."
+    )
+    if not (winner["low"] > 0 if raises else winner["high"] < 0):
+        effect += " That is not clearly better than changing nothing."
+    if len(others):
+        at = int(others["behind"].argmin())
+        lead = unit.change(*others.iloc[at][["behind", "behind_low", "behind_high"]])
+        effect += f" Its lead over its nearest rival, {names[1 + at]}, is {lead}."
+    given = [f"A persuaded node gets {attrs['persuaded']}."] if "persuaded" in attrs else []
+    return [headline, effect, *given]
+
+
+def _table(frame: pd.DataFrame, unit: Unit) -> Table:
+    rows = [
+        [
+            Cell(str(label)),
+            Cell(unit.gap(row["screening"]) + " points" * unit.is_chance),
+            Cell(unit.value(row["value"])),
+            unit.cell(*row[["difference", "low", "high"]]),
+            unit.cell(*row[["behind", "behind_low", "behind_high"]]) if at else Cell(""),
+        ]
+        for at, (label, row) in enumerate(frame.head(MOST_ROWS).iterrows())
+    ]
+    caption = (
+        f"{capital(unit.subject)} with each candidate. All but the first change are from fresh "
+        "trials, and bold where the interval leaves out 0."
+    )
+    caption += f" These are the first {MOST_ROWS:,} rows." * (len(frame) > MOST_ROWS)
+    header = ["Candidate", "Change in the first trials", "Value", "Change", "Behind the winner"]
+    return Table(caption, header, rows)
+
+
+def _draw(frame: pd.DataFrame, noun: str, unit: Unit) -> Figure:
+    figure = style.new_figure(6.6, 0.9 + 0.28 * len(frame), capital(unit.subject))
+    ax, gaps = figure.add_subplot(), np.array(frame[["difference", "low", "high"]]) * unit.scale
+    names = [f"{capital(noun)}{label}" for label in frame.index]
+    draw_gaps(ax, names, gaps, unit.axis, "Fresh trials")
+    first = frame["screening"] * unit.scale, np.arange(len(frame))
+    ax.plot(*first, "|", color=style.colour(2), ms=10, mew=1.4, label="First trials")
+    style.legend(figure)
+    return figure

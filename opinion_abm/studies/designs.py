@@ -1,0 +1,96 @@
+"""Variations on a design, and the means to run several on the same draws."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+
+from ..agents.base import opinion_range
+from ..errors import InputError
+from ..networks.families import as_family
+from .design import Design
+from .runner import Runner
+from .sweeps import Swept
+
+
+def range_of(design: Design) -> tuple[float, float]:
+    """Return the ends of the agents' opinions."""
+    opinion = opinion_range(design.agent_type)
+    if not np.isfinite(opinion.high - opinion.low):
+        raise InputError("The opinion is unbounded; give it two ends, to measure it between.")
+    return opinion.low, opinion.high
+
+
+def choices_of(design: Design) -> dict[Any, float]:
+    """Return the value of each choice, if the agents' opinions are choices."""
+    opinion = opinion_range(design.agent_type)
+    return dict(zip(opinion.choices, opinion.values, strict=True))
+
+
+def with_inputs(design: Design, inputs: Mapping[str, Any]) -> Design:
+    """Return the design with these inputs, whatever it set or swept for them."""
+    swept = {name: axis for name, axis in design.swept.items() if name not in inputs}
+    return replace(design, arguments={**design.arguments, **inputs}, swept=swept)
+
+
+def with_steps(design: Design, steps: Iterable[int]) -> Design:
+    """Return the design looked at after these steps, and no others."""
+    return replace(design, swept={**design.swept, "steps": Swept.of("steps", list(steps))})
+
+
+def with_each(design: Design, name: str, change: Callable[[Any], Any]) -> Design:
+    """Return the design with an argument changed or, if that is swept, each of its values."""
+    if name not in design.swept:
+        return with_inputs(design, {name: change(design.arguments[name])})
+    axis = replace(design.swept[name], values=[*map(change, design.swept[name].values)])
+    return replace(design, swept={**design.swept, name: axis})
+
+
+def in_order_of(nodes: pd.Index, design: Design) -> Design:
+    """Return the design with its nodes in this order, in each fixed network that has just these.
+
+    Draws go to agents by position, so only then does an agent get the same ones in two designs.
+    """
+
+    def ordered(network: Any) -> Any:
+        family = as_family(network, design.weight)
+        own = family.examples(design.seed)[0]
+        if family.varies or own.nodes.equals(nodes) or set(own.nodes) != set(nodes):
+            return network
+        moved = as_family([replace(own, nodes=nodes), own], "weight").examples(design.seed)[1]
+        if design.weight in ("weight", None):
+            return moved
+        graph = moved.to_graph()
+        nx.set_edge_attributes(graph, nx.get_edge_attributes(graph, "weight", 1), design.weight)
+        return graph
+
+    return with_each(design, "network", ordered)
+
+
+def watching(runner: Runner, form: Callable[[Any], Any]) -> Runner:
+    """Return the runner with its `watch` given results in the form that the analysis returns."""
+    watch = runner.watch
+    return replace(runner, watch=lambda result: watch(form(result))) if watch else runner
+
+
+def stages(runner: Runner, trials: int, shares: Sequence[float]) -> list[Runner]:
+    """Return a runner for each stage of an analysis. Their progress adds up to the trials."""
+    ends = np.cumsum([0, *shares]) / sum(shares)
+
+    def stage(at: int) -> Runner:
+        first: list[int] = []
+
+        def report(done: int, total: int) -> None:
+            first.append(first.pop() if first else done)  # fresh trials do not count from 0
+            part = (done - first[0]) / max(total - first[0], 1)
+            if runner.progress:
+                runner.progress(
+                    round(trials * np.interp(at + part, range(len(ends)), ends)), trials
+                )
+
+        return replace(runner, progress=report)
+
+    return [stage(at) for at in range(len(shares))]

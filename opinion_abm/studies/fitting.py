@@ -1,0 +1,216 @@
+"""Fits models to the waves of a survey, and ranks them on answers that they never saw."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any, Unpack
+
+import numpy as np
+import xarray as xr
+
+from ..errors import InputError, whole_number
+from ..measures.intervals import normal_quantile
+from ..measures.outcomes import OUTCOMES, Classifier
+from ..survey.waves import SCORES, Waves
+from .comparison import on_one_seed
+from .designs import stages, watching
+from .fingerprints import fingerprint
+from .fits import BASELINE, OBSERVED, Fit
+from .following import FITTED, HELD_OUT, START, Follower, Plan
+from .gathering import whole
+from .runner import Runner, Running
+from .scores import Sample, Score
+from .search import check_size
+from .study import Study
+from .targets import Observations
+
+_POINTS = np.linspace(*SCORES, 201)
+
+
+def fit(
+    models: Study | Mapping[str, Study],
+    waves: Waves,
+    trials: int = 100,
+    *,
+    hold_out: Any = None,
+    hold_out_groups: Any = None,
+    start: str = "opinion",
+    confidence: float = 0.95,
+    **running: Unpack[Running],
+) -> Fit:
+    """Find each study's setting that best matches a survey's waves, and rank the studies.
+
+    Every model starts from the first wave, and takes its `steps` from there to the second; later
+    waves follow in proportion to their times. Each study's sweeps are searched, `steps` included.
+    With a single wave, a study keeps its own start.
+
+    Parameters
+    ----------
+    models
+        A study, or several by name.
+    trials
+        How many are pooled at each setting. The best setting then gets as many fresh ones.
+    hold_out, hold_out_groups
+        The waves, or the groups, that nothing is learned from. Ranking needs one or the other.
+    start
+        For an agent type that has no input `opinion`, the one that takes the first wave.
+    """
+    normal_quantile(confidence)
+    trials, runner = whole_number("trials", trials, 2), Runner.of(running)
+    if not isinstance(waves, Waves):
+        raise InputError(f"waves is {waves!r:.60}; give Waves(answers, columns, scale=...).")
+    if isinstance(models, Study):
+        models = {models._design.agent_type.__name__: models}
+    named = {str(name): it for name, it in models.items()} if isinstance(models, Mapping) else {}
+    if not named or len(named) < len(models) or named.keys() & {BASELINE, OBSERVED}:
+        raise InputError(
+            "models must be a Study, or a dict of them with different names, none of which is "
+            f"{BASELINE!r} or {OBSERVED!r}."
+        )
+    plan = Plan.of(waves, hold_out, hold_out_groups)
+    if len(named) > 1 and not plan.of_role(HELD_OUT):
+        raise InputError(
+            "On the answers that they were fitted to, the most flexible model would win; say "
+            "which wave to hold_out, or which groups in hold_out_groups."
+        )
+    designs = on_one_seed(named, runner)
+    followers = dict(zip(named, (Follower.of(one, plan, start) for one in designs), strict=True))
+    for design in designs:
+        check_size(design, len(plan.of_role(FITTED)))
+
+    def compute() -> xr.Dataset:
+        return _fitted(followers, plan, trials, confidence, runner)
+
+    starts = (one for follower in followers.values() for one, _ in follower.starts)
+    marks = [fingerprint(one, one.experiments(), None) for one in starts if runner.checkpoint]
+    asked = list(named), marks, plan, confidence
+    started = next(iter(followers.values())).starts[0][0]
+    return Fit(whole(started, asked, trials, watching(runner, Fit), compute))
+
+
+def _fitted(
+    followers: Mapping[str, Follower], plan: Plan, trials: int, confidence: float, runner: Runner
+) -> xr.Dataset:
+    first, fitted = next(iter(followers.values())).starts[0][0], plan.of_role(FITTED)
+    seen = {
+        role: Observations(
+            [plan.visits[at].observed for at in own], len(plan.waves.scores), first.seed
+        )
+        for role in (FITTED, HELD_OUT)
+        if (own := plan.of_role(role))
+    }
+    searched = sum(bool({*own} & {*fitted}) for _, own in next(iter(followers.values())).starts)
+    runners = stages(runner, trials, [1] * (searched * len(followers)))
+    grids, forecasts, tiers, about = [], {}, set[str](), []
+    for number, (name, follower) in enumerate(followers.items()):
+        search = follower.search(fitted, trials, runners[number * searched :])
+        best = search.best(seen[FITTED])
+        grid = {
+            "grid_loss": search.arranged(search.losses(seen[FITTED])),
+            "as_good": search.arranged(search.as_good_as(best, seen[FITTED], confidence)),
+        }
+        part = xr.Dataset(grid, search.design.coordinates())
+        grids.append(part.rename({one: f"{one}_{number}" for one in part.variables}))
+        point, tiers = search.point(best), tiers | search.tiers
+        forecasts[name] = follower.forecasts(point, trials, replace(runner, progress=None))
+        winner = search.design.at(point)
+        about.append(winner.attributes(winner.experiments()[0].setup))
+    if plan.of_role(START):
+        forecasts[BASELINE] = [plan.unchanged(visit) for visit in plan.visits]
+    parts = _losses(forecasts, plan, seen, confidence), _spreads(forecasts, plan, first.classifier)
+    attributes = {
+        "kind": "fit",
+        "engine": ", ".join(sorted(tiers)),
+        "confidence": confidence,
+        "agent_type": ", ".join(dict.fromkeys(one["agent_type"] for one in about)),
+        "network": "\n".join(dict.fromkeys(one["network"] for one in about)),
+        "inputs": "\n".join(
+            f"{name}: {'; '.join(one['inputs'].splitlines())}"
+            for name, one in zip(followers, about, strict=True)
+        ),
+        "respondents": int(plan.waves.groups.notna().sum()),
+        "survey_weights": "used" if plan.waves.is_weighted else "none",
+        "held_out": ", ".join([*plan.held_waves, *(f"group {g}" for g in plan.held_groups)]),
+        **{name: about[0][name] for name in ("seed", "versions")},
+    }
+    merged = xr.merge([*parts, *grids], join="exact", compat="identical")
+    return merged.assign(trials=trials).assign_attrs(attributes)
+
+
+def _losses(
+    forecasts: Mapping[str, Sequence[Sample]],
+    plan: Plan,
+    seen: Mapping[str, Observations],
+    confidence: float,
+) -> xr.Dataset:
+    """Return each model's loss, its gain over the baseline, and how far it is behind the best."""
+    people = len(plan.waves.scores)
+    by_visit = [
+        [Score.of(visit.observed, one, people) for visit, one in zip(plan.visits, own, strict=True)]
+        for own in forecasts.values()
+    ]
+    # The best is picked after the fact, so the intervals must hold for all pairs at once.
+    level = 1 - (1 - confidence) / max(1, math.comb(len(forecasts), 2))
+    columns = []
+    for role, observations in seen.items():
+        own, rows = plan.of_role(role), []
+        scores = [Score.mean([row[at] for at in own], observations.shares) for row in by_visit]
+        best = min(scores, key=lambda score: score.loss)
+        for score, samples in zip(scores, forecasts.values(), strict=True):
+            gain = score.gain_over(scores[-1], level) if BASELINE in forecasts else [np.nan] * 3
+            if_true = observations.noise(confidence, [samples[at] for at in own])
+            rows.append([score.loss, *gain, *best.gain_over(score, level), *if_true])
+        columns.append(rows)
+    names = ["loss", "gain", "gain_low", "gain_high", "behind", "behind_low", "behind_high"]
+    names += ["loss_if_true", "loss_if_true_high"]
+    variables = zip(names, np.transpose(columns), strict=True)
+    noise = np.transpose([one.noise(confidence) for one in seen.values()])
+    return xr.Dataset(
+        {name: (("model", "scoring"), values) for name, values in variables}
+        | {"survey_noise": ("scoring", noise[0]), "survey_noise_high": ("scoring", noise[1])}
+        | {"visit_loss": (("model", "visit"), [[one.loss for one in row] for row in by_visit])},
+        {"model": list(forecasts), "scoring": list(seen)},
+    )
+
+
+def _spreads(
+    forecasts: Mapping[str, Sequence[Sample]], plan: Plan, classifier: Classifier
+) -> xr.Dataset:
+    """Return the survey and each forecast as cumulative curves, measures and transition tables."""
+    visits = plan.visits
+    observed = [replace(one.observed, opinions=one.observed.opinions[None]) for one in visits]
+    sources = {OBSERVED: observed, **forecasts}
+    counts = np.zeros((len(sources), len(OUTCOMES), len(OUTCOMES)), np.int64)
+    for table, samples in zip(counts, sources.values(), strict=True):
+        codes = [classifier.codes(one.opinions, SCORES, one.weights) for one in samples]
+        for before, after in pairwise(range(len(visits))):
+            if visits[before].group == visits[after].group:
+                np.add.at(table, (codes[before], codes[after]), 1)
+    names, dims = [outcome.value for outcome in OUTCOMES], ("source", "visit")
+    below = [[one.below(_POINTS) for one in samples] for samples in sources.values()]
+    measures = np.array([[_measures(one) for one in samples] for samples in sources.values()])
+    return xr.Dataset(
+        {
+            "below": ((*dims, "score"), below),
+            "measures": ((*dims, "measure"), measures),
+            "transitions": (("source", "first_outcome", "outcome"), counts),
+            "visit_respondents": ("visit", [len(one.weights) for one in observed]),
+            "visit_time": ("visit", [plan.waves.times[one.wave] for one in visits]),
+            **{
+                f"visit_{field}": ("visit", [getattr(one, field) for one in visits])
+                for field in ("group", "wave", "role")
+            },
+        },
+        {
+            **{"source": list(sources), "score": _POINTS},
+            **{"measure": ["mean_score", "bias", "diversity"]},
+            **{"first_outcome": names, "outcome": names},
+        },
+    )
+
+
+def _measures(sample: Sample) -> list[float]:
+    means, half = sample.opinions @ sample.shares, SCORES[1] / 2
+    deviations = np.sqrt((sample.opinions - means[:, None]) ** 2 @ sample.shares)
+    return [means.mean(), abs(means / half - 1).mean(), deviations.mean() / half]

@@ -1,0 +1,228 @@
+"""Sets a design to follow the waves of a survey: where it starts, and when it is looked at."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError, unknown
+from ..measures.distances import nearest
+from ..survey.answers import answer_key, listed
+from ..survey.waves import SCORES, Answered, Waves
+from .design import Design
+from .designs import choices_of, in_order_of, range_of, with_inputs, with_steps
+from .runner import Runner
+from .scores import Sample
+from .search import Point, Search
+from .targets import Target, forecasts, learned_without, surveys_of
+
+START, FITTED, HELD_OUT = "start", "in sample", "held out"
+
+
+class Visit(NamedTuple):
+    """One wave's answers in one group, and what they are used for."""
+
+    group: str
+    wave: str
+    role: str
+    observed: Sample
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The waves, split into where models start, what they are fitted to and what is held out."""
+
+    waves: Waves
+    visits: Sequence[Visit]
+    held_waves: Sequence[str]
+    held_groups: Sequence[str]
+
+    @classmethod
+    def of(cls, waves: Waves, held_waves: Any, held_groups: Any) -> Self:
+        held_waves = _among("wave", held_waves, list(waves.times))
+        held_groups = _among("group", held_groups, waves.group_names)
+        first, *later = waves.times
+        if first in held_waves or (held_groups and not later):
+            raise InputError(
+                f'Models start from the first wave, {first}, and so does "nothing changes"; only '
+                "later answers can be held out."
+            )
+        visits = []
+        for group in waves.group_names:
+            at_first = waves.answered(first, group)
+            if not at_first.any():
+                raise InputError(
+                    f"Nobody in the group {group} answered in the first wave, {first}."
+                )
+            for wave in waves.times:
+                # Where agents are people, the models and the baseline know the same ones.
+                rows = np.flatnonzero(
+                    waves.answered(wave, group) & (at_first | (not waves.in_network))
+                )
+                is_held = wave in held_waves or group in held_groups
+                role = START if later and wave == first else HELD_OUT if is_held else FITTED
+                columns = (table[wave].to_numpy()[rows] for table in (waves.scores, waves.weights))
+                if len(rows):
+                    visits.append(Visit(group, wave, role, Sample(*columns, rows)))  # type: ignore[call-arg]
+        plan = cls(waves, visits, held_waves, held_groups)
+        if not plan.of_role(FITTED):
+            raise InputError("No answers after the first wave are left to fit; hold out less.")
+        if (held_waves or held_groups) and not plan.of_role(HELD_OUT):
+            raise InputError("What is held out has no answers after the first wave to score.")
+        return plan
+
+    def of_role(self, role: str) -> list[int]:
+        return [at for at, visit in enumerate(self.visits) if visit.role == role]
+
+    def unchanged(self, visit: Visit) -> Sample:
+        """Return the forecast that nothing has changed since the last wave that was seen."""
+        earlier = [
+            one.observed
+            for one in self.visits[: [one is visit for one in self.visits].index(True)]
+            if one.group == visit.group and one.role != HELD_OUT
+        ]
+        last = earlier[-1] if earlier else visit.observed
+        if self.waves.in_network:
+            answers = np.zeros(len(self.waves.scores))
+            for one in earlier or [last]:
+                answers[one.rows] = one.opinions
+            last = replace(visit.observed, opinions=answers[visit.observed.rows])
+        return replace(last, opinions=last.opinions[None])
+
+    def time(self, wave: str) -> float:
+        """Return a wave's time, from 0 at the first to 1 at the second."""
+        first, *later = self.waves.times.values()
+        return (self.waves.times[wave] - first) / (later[0] - first) if later else 1.0
+
+
+@dataclass(frozen=True)
+class Follower:
+    """A design, started from each group's first wave, with a target for each visit."""
+
+    #: Each start's design, and the numbers of the visits that it serves.
+    starts: Sequence[tuple[Design, list[int]]]
+    targets: Sequence[Target]
+
+    @classmethod
+    def of(cls, design: Design, plan: Plan, start: str) -> Self:
+        waves, visits, (low, high) = plan.waves, plan.visits, range_of(design)
+        setups = [one.setup for one in design.experiments()]
+        nodes, first = setups[0].nodes, next(iter(waves.times))
+        design = _without_held_out(with_steps(design, design.horizons), plan)
+        targets = [Target(plan.time(visit.wave), points=waves.points) for visit in visits]
+        served = [
+            [at for at, one in enumerate(visits) if one.group == g] for g in waves.group_names
+        ]
+        if waves.in_network:
+            design, served = in_order_of(nodes, design), [list(range(len(visits)))]
+            positions = _positions(waves, [setup.nodes for setup in setups])
+            targets = [
+                replace(target, agents=positions[one.rows], weights=one.weights, rows=one.rows)
+                for target, (*_, one) in zip(targets, visits, strict=True)
+            ]
+        if len(waves.times) == 1:
+            return cls([(design, own) for own in served], targets)
+        name, starts = _start_of(design, start), []
+        for own in served:
+            firsts = [visits[at].observed for at in own if visits[at].role == START]
+            scores, weights, rows = (
+                np.concatenate([getattr(one, field) for one in firsts])
+                for field in ("opinions", "weights", "rows")
+            )
+            values = low + (high - low) * scores / SCORES[1]
+            if choices := choices_of(design):
+                values = nearest(np.sort([*choices.values()]), values)
+            answers = None
+            if waves.in_network:
+                answers = np.full(len(nodes), np.nan)
+                answers[positions[rows]] = values
+            else:
+                for at in own:
+                    targets[at] = replace(targets[at], start_size=firsts[0].size)
+            given = Answered.of(first, values, weights, answers)
+            starts.append((with_inputs(design, {name: given}), own))
+        return cls(starts, targets)
+
+    def search(self, wanted: list[int], trials: int, runners: Sequence[Runner]) -> Search:
+        """Run the grid for some visits. Each start has trials of its own, as groups are apart."""
+        searches: list[Search] = []
+        for number, (design, own) in enumerate(self.starts):
+            if targets := [self.targets[at] for at in own if at in wanted]:
+                own_trials = range(2 * number * trials, (2 * number + 1) * trials)
+                searches.append(Search.run(design, targets, own_trials, runners[len(searches)]))
+        return Search.joined(searches)
+
+    def forecasts(self, point: Point, trials: int, runner: Runner) -> list[Sample]:
+        """Return one setting's forecast of every visit, from trials that no search has run."""
+        found = []
+        for number, (design, own) in enumerate(self.starts):
+            fresh = range((2 * number + 1) * trials, (2 * number + 2) * trials)
+            found += forecasts(design.at(point), [self.targets[at] for at in own], fresh, runner)
+        return found
+
+
+def _among(kind: str, given: Any, known: list[str]) -> list[str]:
+    by_key = {answer_key(name): name for name in known}
+    names = [] if given is None else listed(given)
+    for name in names:
+        if answer_key(name) not in by_key:
+            raise unknown(f"{kind} to hold out", name, known)
+    return [by_key[answer_key(name)] for name in names]
+
+
+def _start_of(design: Design, start: str) -> str:
+    """Return the input that takes the first wave."""
+    agent_type = design.agent_type
+    inputs = [*agent_type.declared, *agent_type.shorthands]
+    name = "opinion" if "opinion" in inputs else start
+    if name not in inputs:
+        raise InputError(
+            f"{agent_type.__name__} has no input {name}; name the one that takes the first wave, "
+            'as in start="prior_mean".'
+        )
+    if name in design.swept or name in design.arguments:
+        raise InputError(f"Every model starts from the first wave, so leave out {name}.")
+    return name
+
+
+def _positions(waves: Waves, networks: list[pd.Index]) -> Any:
+    """Return each respondent's position among the nodes."""
+    if any(set(nodes) != set(networks[0]) for nodes in networks):
+        raise InputError("With in_network, every network of a sweep needs the same nodes.")
+    positions = networks[0].get_indexer(waves.scores.index)
+    for lost in waves.scores.index[(positions < 0) & waves.groups.notna()].tolist():
+        raise InputError(f"The respondent {lost!r} is not in the network; label its nodes by id.")
+    return positions
+
+
+def _without_held_out(design: Design, plan: Plan) -> Design:
+    """Return the design with nothing learned from held-out answers, or refuse it."""
+    waves = plan.waves
+    for survey in surveys_of(design):
+        used = [*survey.attributes, *(item for own in survey.topics.values() for item in own)]
+        learned = survey.scores.assign(**{" ": survey.opinions}).reindex(waves.scores.index)
+        for wave in plan.held_waves:
+            is_named = answer_key(waves.columns[wave]) in map(answer_key, used)
+            if is_named or _repeats(learned, waves.scores, wave, plan.held_waves):
+                raise InputError(
+                    f"The tendency is learned from the answers of {wave}, which is held out; build "
+                    "the Survey from an earlier wave."
+                )
+    held_out = waves.groups.index[waves.groups.isin(plan.held_groups)]
+    return learned_without(design, held_out) if len(held_out) else design
+
+
+def _repeats(learned: pd.DataFrame, scores: pd.DataFrame, wave: str, held: Sequence[str]) -> bool:
+    """Say whether some scores are a held-out wave's under another name, and no seen wave's."""
+
+    def matches(column: pd.Series, name: str) -> bool:
+        gaps = (column - scores[name]).dropna()
+        return len(gaps) > 0 and bool(np.allclose(gaps, 0))
+
+    seen = scores.columns.difference(held)
+    return any(
+        matches(column, wave) and not any(matches(column, name) for name in seen)
+        for _, column in learned.items()
+    )

@@ -1,0 +1,46 @@
+"""A study's mean opinion, bias and diversity, averaged over its trials."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from ..measures.intervals import normal_quantile
+from .design import Design
+from .designs import watching
+from .experiment import Experiment
+from .gathering import Analysis, gather
+from .results import framed
+from .runner import Runner
+from .sums import MEAN, MEASURE, SUMS, Reading, named, summed
+
+
+def measured(
+    design: Design, experiments: list[Experiment], trials: int, confidence: float, runner: Runner
+) -> pd.DataFrame:
+    """Return the mean of each measure, with its interval."""
+    normal_quantile(confidence)
+    reading = Reading.of(design, None)
+
+    def arrange(blocks: list[dict[str, Any]], done: range) -> xr.Dataset:
+        sums = design.arranged([block["sums"] for block in blocks], MEASURE, "sum")
+        labels = design.coordinates() | {MEASURE: reading.labels, "sum": list(SUMS)}
+        return xr.Dataset({"sums": sums.transpose("sum", ...), "trials": len(done)}, labels)
+
+    def finish(result: xr.Dataset) -> xr.Dataset:
+        sums, done = named(result["sums"]), int(result["trials"])
+        mean, (gap, *ends) = reading.mean(sums, done), reading.gap(sums, done, confidence)
+        possible = [reading.between if name == MEAN else (0, 1) for name in reading.labels]
+        low, high = (np.clip(end + mean - gap, *np.transpose(possible)) for end in ends)
+        dims = result["sums"].dims[1:]
+        return result.assign(mean=(dims, mean), low=(dims, low), high=(dims, high))
+
+    attributes = {"kind": "measures", "confidence": confidence} | reading.attributes
+    analysis = Analysis(design, experiments, partial(_block, reading), arrange, finish, attributes)
+    return framed(gather(analysis, trials, watching(runner, framed)))
+
+
+def _block(reading: Reading, experiment: Experiment, trials: range) -> dict[str, Any]:
+    return {"sums": np.moveaxis(summed(reading.of_block(experiment, trials)), 0, -1)}

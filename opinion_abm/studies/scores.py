@@ -1,0 +1,131 @@
+"""Exact losses of forecasts against observations, in sample or held out, and their gaps."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import stats
+
+from ..engine.columns import Floats
+from ..measures.distances import mean_distance
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Opinions from 0 to 100: observed, by respondent, or forecast, by trial and agent.
+
+    Attributes
+    ----------
+    weights
+        One for each respondent or agent.
+    rows
+        The number of each respondent, or of the respondent whom each agent stands for.
+    start_noise
+        For agents who were drawn from a wave, the variance that the luck of that wave adds, as a
+        multiple of one trial's.
+    """
+
+    opinions: Floats
+    weights: Floats
+    rows: NDArray[np.intp] | None = None
+    start_noise: float = 0.0
+
+    @property
+    def shares(self) -> Floats:
+        return self.weights / self.weights.sum()
+
+    @property
+    def size(self) -> float:
+        """Kish's effective number of respondents."""
+        return 1 / float(np.sum(self.shares**2))
+
+    def part(self, marked: NDArray[np.bool_]) -> "Sample":
+        rows = None if self.rows is None else self.rows[marked]
+        return Sample(self.opinions[..., marked], self.weights[marked], rows)
+
+    def below(self, points: Floats) -> Floats:
+        """Return the share of opinions at or below each of some rising points."""
+        weights = np.broadcast_to(self.weights, self.opinions.shape).ravel()
+        held = np.bincount(np.searchsorted(points, self.opinions.ravel()), weights, len(points))
+        return held.cumsum()[: len(points)] / weights.sum()
+
+    def distance_of(self, points: Floats) -> Floats:
+        return mean_distance(points, self.opinions, self.weights)
+
+
+@dataclass(frozen=True)
+class Score:
+    """A loss, with how far each respondent and each trial pulls it.
+
+    The loss is the integral of the squared gap between two cumulative distributions, or half the
+    square of SciPy's ``energy_distance``. It is the mean loss of the single observations, less a
+    constant: their mean loss against the sample itself. So each observation can be scored against
+    a forecast that never saw it, and the total stays on the scale of the loss in sample.
+    """
+
+    loss: float
+    by_respondent: Floats
+    by_trial: Floats
+    #: The trials' pulls, scaled to show the luck of the wave that their agents were drawn from.
+    by_start: Floats
+
+    @classmethod
+    def of(cls, observed: Sample, forecast: Sample, respondents: int) -> Self:
+        """Score a forecast. The samples' rows are numbered among so many `respondents`."""
+        return cls.in_parts(observed, [(observed.weights >= 0, forecast)], respondents)
+
+    @classmethod
+    def in_parts(
+        cls, observed: Sample, parts: Iterable[tuple[NDArray[np.bool_], Sample]], respondents: int
+    ) -> Self:
+        """Score each marked part of the observations against its forecast."""
+        shares, scores = observed.shares, np.zeros(len(observed.weights))
+        by_respondent, by_trial, by_start = np.zeros(respondents), np.zeros(1), np.zeros(1)
+        for marked, forecast in parts:
+            part, within = observed.part(marked), forecast.distance_of(forecast.opinions)
+            spread = np.mean(within @ forecast.shares)
+            scores[marked] = forecast.distance_of(part.opinions) - spread / 2
+            pulls = shares[marked].sum() * (part.distance_of(forecast.opinions) - within)
+            pulls -= np.mean(pulls @ forecast.shares)
+            by_trial = by_trial + pulls @ forecast.shares
+            by_start = by_start + pulls @ forecast.shares * np.sqrt(forecast.start_noise)
+            if forecast.rows is not None:
+                by_respondent[forecast.rows] += forecast.shares * pulls.mean(axis=0)
+        by_respondent[observed.rows] += shares * (scores - shares @ scores)
+        loss = shares @ (scores - observed.distance_of(observed.opinions) / 2)
+        return cls(float(loss), by_respondent, by_trial, by_start)
+
+    @classmethod
+    def mean(cls, scores: Sequence[Self], shares: Floats) -> Self:
+        """Return the weighted mean of the scores of several waves or groups."""
+        fields = zip(*(vars(score).values() for score in scores), strict=True)
+        return cls(*(shares @ np.array(values) for values in fields))
+
+    def gain_over(self, other: Self, confidence: float) -> tuple[float, float, float]:
+        """Return how much lower this loss is than another, and the ends of Student's interval.
+
+        Both are paired: they score the same observations, in trials that share their draws.
+        """
+
+        def margin(pulls: Floats, divisor: float) -> float:
+            freedom = max(len(pulls) - 1, 1)
+            variance = np.sum(pulls**2) / freedom / divisor
+            return float(stats.t.ppf((1 + confidence) / 2, freedom) * np.sqrt(variance))
+
+        people = other.by_respondent - self.by_respondent
+        people, trials = people[people != 0], other.by_trial - self.by_trial
+        margins = [
+            margin(people, 1 / max(len(people), 1)),
+            margin(trials, len(trials)),
+            margin(other.by_start - self.by_start, 1),
+        ]
+        gain, reach = float(other.loss - self.loss), float(np.linalg.norm(margins))
+        return gain, gain - reach, gain + reach
+
+
+def split(count: int, folds: int, rng: np.random.Generator) -> list[NDArray[np.bool_]]:
+    """Mark, for each fold, the observations that it holds out."""
+    fold_of = rng.permutation(count) % folds
+    return [fold_of == fold for fold in range(folds)]

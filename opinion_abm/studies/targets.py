@@ -1,0 +1,158 @@
+"""Observed opinions that a model should match, and the model's forecasts of them."""
+
+import math
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ..engine.columns import Floats
+from ..measures.distances import BINS, cumulative, nearest, tally
+from ..survey.survey import Survey
+from ..survey.waves import SCORES
+from .design import Design
+from .designs import range_of, with_each, with_steps
+from .experiment import Experiment
+from .grounds import people
+from .runner import Runner
+from .scores import Sample
+
+#: The width of a tally's bin, in scores.
+WIDTH = SCORES[1] / BINS
+_RESAMPLES = 1000
+
+
+@dataclass(frozen=True)
+class Target:
+    """How to look at a run, as one wave of a survey looks at one group.
+
+    Attributes
+    ----------
+    time
+        When, as a multiple of the study's steps.
+    agents, weights, rows
+        The positions of the agents who count, their weights, and the respondents that they are.
+    points
+        The scores of the scale's answers, to the nearest of which opinions are rounded.
+    start_size
+        The effective size of the wave that the agents were drawn from, if they were.
+    """
+
+    time: float = 1.0
+    agents: Any = field(default_factory=lambda: slice(None))
+    weights: Floats | None = None
+    rows: NDArray[np.intp] | None = None
+    points: Floats | None = None
+    start_size: float = math.inf
+
+    def step(self, steps: int) -> int:
+        return math.floor(steps * self.time + 0.5)
+
+    def sample(self, opinions: Floats, between: tuple[float, float]) -> Sample:
+        """Return what the survey would find in some runs, given by trial and agent."""
+        low, high = between
+        scores = (opinions[:, self.agents] - low) * (SCORES[1] / (high - low))
+        scores = scores if self.points is None else nearest(self.points, scores)
+        weights = np.ones(scores.shape[1]) if self.weights is None else self.weights
+        return Sample(scores, weights, self.rows, scores.shape[1] / self.start_size)
+
+
+@dataclass(frozen=True)
+class Observations:
+    """What was observed at each of some targets. Each counts in proportion to its respondents."""
+
+    samples: Sequence[Sample]
+    #: How many respondents the samples' rows are numbered among.
+    respondents: int
+    seed: int
+
+    @property
+    def shares(self) -> Floats:
+        sizes = np.array([len(one.weights) for one in self.samples])
+        return sizes / sizes.sum()
+
+    @cached_property
+    def curves(self) -> Floats:
+        """The cumulative distributions, by target and bin."""
+        return np.array([_curve(one.opinions, one.weights) for one in self.samples])
+
+    @cached_property
+    def wobbles(self) -> Floats:
+        """How the curves move in bootstrap resamples. A respondent comes with all their waves."""
+        rng, found = np.random.default_rng([self.seed, 1]), []
+        for _ in range(_RESAMPLES):
+            drawn = rng.integers(self.respondents, size=self.respondents)
+            times = np.bincount(drawn, minlength=self.respondents)
+            weights = [one.weights * times[one.rows] for one in self.samples]
+            pairs = zip(self.samples, weights, strict=True)
+            found.append([_curve(one.opinions, w if w.any() else one.weights) for one, w in pairs])
+        return np.array(found) - self.curves
+
+    def noise(self, confidence: float, truth: Sequence[Sample] = ()) -> tuple[float, float]:
+        """Return the mean loss of the resamples, and the loss that they seldom exceed.
+
+        With a model's forecasts as the `truth`, add the luck of a single run and of its start.
+        """
+        gaps = self.wobbles.copy()
+        for at, forecast in enumerate(truth):
+            curves = cumulative(tally(forecast.opinions[None], SCORES, forecast.weights))
+            strays = (curves - curves.mean(axis=0)) * np.sqrt(1 + forecast.start_noise)
+            gaps[:, at] += np.resize(strays, gaps[:, at].shape)
+        losses = WIDTH * np.sum(gaps**2, axis=-1) @ self.shares
+        return float(losses.mean()), float(np.quantile(losses, confidence))
+
+
+def forecasts(
+    design: Design, targets: Sequence[Target], trials: range, runner: Runner
+) -> list[Sample]:
+    """Return what a design that has one setting forecasts for each target."""
+    stops = [target.step(design.horizons[0]) for target in targets]
+    experiments = runner.settled(with_steps(design, sorted({*stops})).experiments(), len(trials))
+    with closing(runner.rounds(experiments, opinions_in, trials)) as rounds:
+        blocks = [block for _, (block,) in rounds]
+    return [
+        target.sample(np.concatenate([block[stop][:, 0] for block in blocks]), range_of(design))
+        for target, stop in zip(targets, stops, strict=True)
+    ]
+
+
+def opinions_in(experiment: Experiment, trials: range) -> dict[int, Floats]:
+    """Return a block's opinions at each horizon, by trial, cell and agent."""
+    seen = experiment.observe(trials, ["opinion"], lambda values: values["opinion"])
+    joined = (pieces[0] if len(pieces) == 1 else np.concatenate(pieces) for pieces in seen)
+    pairs = zip(experiment.horizons, joined, strict=True)
+    return {step: one.reshape(len(trials), experiment.cells, -1) for step, one in pairs}
+
+
+def surveys_of(design: Design) -> list[Survey]:
+    """Return the surveys that a design's agents learn from."""
+    axis = design.swept.get("tendency")
+    given = axis.values if axis else [design.arguments.get("tendency")]
+    return [one for one in given if isinstance(one, Survey)]
+
+
+def learned_without(design: Design, ids: Iterable[Any]) -> Design:
+    """Return the design with its Bayesian network and tables learned without some respondents.
+
+    They stay among the agents, with the tendency that their attributes predict.
+    """
+    if not surveys_of(design):
+        return design
+    ties, held_out = design.experiments()[0].setup.example, pd.Index(ids)
+
+    def tendency(survey: Any) -> Any:
+        if not isinstance(survey, Survey):
+            return survey
+        others = survey.scores.index.difference(held_out, sort=False)
+        return survey.subset(others.tolist()).tendency(people(survey, ties))
+
+    return with_each(design, "tendency", tendency)
+
+
+def _curve(opinions: Floats, weights: Floats) -> Floats:
+    return cumulative(tally(opinions[None, None], SCORES, weights))[0]

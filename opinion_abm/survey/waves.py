@@ -1,0 +1,232 @@
+"""One question, asked at several times."""
+
+import math
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..engine.columns import Floats
+from ..errors import InputError, unknown
+from ..measures.agreement import moments
+from ..measures.observed import checked_range
+from ..measures.outcomes import Classifier, classify, transition_table
+from .answers import Answers, Codes, answer_key, listed
+from .scoring import Scale, points_of, topic_scores
+
+#: Answers are scored on this range, whatever the agents' is.
+SCORES = 0.0, 100.0
+EVERYONE = "everyone"
+
+
+class Waves:
+    """The answers to one question in one or more waves of a survey.
+
+    Parameters
+    ----------
+    answers
+        A row for each respondent, as `read_survey` returns. Blanks are skipped.
+    waves
+        The column of each wave's answers: a list of evenly spaced waves, the earliest first, or
+        a mapping from each column to its time. With `item`, the column that holds each row's time.
+    item
+        The column of answers, where each row belongs to just one wave.
+    scale, between
+        One of these: every answer from the most negative to the most positive, or a mapping from
+        answer to a score from 0 to 100; or the two ends of a continuous range.
+    missing
+        Codes that mean a blank.
+    weights
+        The column of survey weights, or a mapping from each wave to its own.
+    group
+        A column that sorts respondents into separate communities, such as villages.
+    in_network
+        Whether the rows' ids are the network's nodes, so that each agent starts from its own
+        answer. Otherwise each trial draws its agents from the first wave.
+
+    Attributes
+    ----------
+    scores, weights : DataFrame
+        By respondent and wave: the answers from 0 to 100, and their weights, 0 for a blank.
+    times : dict
+        Each wave's time.
+    groups : Series
+        Each respondent's group.
+    """
+
+    def __init__(
+        self,
+        answers: pd.DataFrame,
+        waves: Sequence[str] | Mapping[str, float] | str,
+        *,
+        item: str | None = None,
+        scale: Scale | None = None,
+        between: Sequence[float] | None = None,
+        missing: Codes = (),
+        weights: Mapping[str, str] | str | None = None,
+        group: str | None = None,
+        in_network: bool = False,
+    ) -> None:
+        table = Answers.of(answers, "answers")
+        if (scale is None) == (between is None):
+            raise InputError("Give either scale, such as [1, 2, 3, 4, 5], or between=(0, 100).")
+        if isinstance(waves, set | frozenset) or isinstance(scale, set | frozenset):
+            raise InputError("waves and scale have an order; give lists, not sets.")
+        if item is not None and (in_network or not isinstance(waves, str)):
+            raise InputError(
+                "With item, waves names the one column of times, and rows are not the network's "
+                "nodes. For a panel, give each wave a column and leave out item."
+            )
+        times = {} if item else _times(waves)
+        columns: list[Any] = [item] if item else list(times)
+        self.points: Floats | None = None
+        if scale is None:
+            low, high = checked_range(between)
+            numbers = {one: table.numbers(one, missing, low, high) for one in columns}
+            scores = (pd.DataFrame(numbers, table.frame.index) - low) * 100 / (high - low)
+        else:
+            scale = scale if isinstance(scale, Mapping) else listed(scale)
+            self.points = np.unique(list(points_of(scale).values()))
+            items = {one: [one] for one in columns}
+            scores = topic_scores(table, items, scale, [], (), "missing", missing)
+        if item:
+            when = table.numbers(str(waves), (), -math.inf, math.inf)
+            if (is_lost := np.isnan(when) & scores[item].notna().to_numpy()).any():
+                raise table.error(int(is_lost.argmax()), f"{waves} is blank; give the wave's time.")
+            times = {f"{time:.12g}": time for time in np.unique(when[~np.isnan(when)]).tolist()}
+            scores = pd.DataFrame({name: scores[item].where(when == times[name]) for name in times})
+        self.times = {str(name): float(time) for name, time in times.items()}
+        self.columns = {name: item or name for name in self.times}
+        scores = scores.set_axis(pd.Index(self.times, name="wave"), axis=1).clip(*SCORES)
+        self.weights = _weights(table, scores, weights)
+        self.scores = scores.where(self.weights > 0)
+        self.groups = _groups(table, group, self.scores.notna().any(axis=1).to_numpy())
+        self.in_network, self.is_weighted = bool(in_network), weights is not None
+
+    def __repr__(self) -> str:
+        return f"Waves {', '.join(self.times)}, of {len(self.scores):,} respondents"
+
+    @property
+    def group_names(self) -> list[str]:
+        return self.groups.dropna().unique().tolist()
+
+    def answered(self, wave: str, group: str | None = None) -> np.ndarray:
+        """Mark those who answered in a wave, among everyone or in one group."""
+        if wave not in self.times:
+            raise unknown("wave", wave, self.times)
+        if group is not None and group not in self.group_names:
+            raise unknown("group", group, self.group_names)
+        among = True if group is None else (self.groups == group).to_numpy()
+        return self.scores[wave].notna().to_numpy() & among
+
+    def summary(self, classifier: Classifier | None = None) -> pd.DataFrame:
+        """Return, by group and wave, the respondents, outcome, mean score, bias and diversity."""
+        rows = {}
+        for group in self.group_names:
+            for wave, (scores, weights) in self._of_group(group).items():
+                outcome = classify(scores, between=SCORES, weights=weights, classifier=classifier)
+                _, mean, deviation = moments(scores, SCORES, weights)
+                rows[group, wave] = len(scores), str(outcome), 50 + 50 * mean, abs(mean), deviation
+        index = pd.MultiIndex.from_tuples(rows, names=["group", "wave"])
+        names = ["respondents", "outcome", "mean_score", "bias", "diversity"]
+        return pd.DataFrame(list(rows.values()), index, names)
+
+    def transitions(self, classifier: Classifier | None = None) -> pd.DataFrame:
+        """Count the outcome of each wave against that of the next, over all groups."""
+        pairs = [two for one in self.group_names for two in pairwise(self._of_group(one).values())]
+        opinions, weights = ([(a[at], b[at]) for a, b in pairs] for at in (0, 1))
+        return transition_table(opinions, between=SCORES, weights=weights, classifier=classifier)
+
+    def opinions(
+        self, wave: Hashable, group: Hashable = None, *, between: Sequence[float] = (-1, 1)
+    ) -> Any:
+        """Return a wave as the `opinion=` of a study whose agents have this range.
+
+        It is a distribution to draw each agent from or, `in_network`, a Series by respondent.
+        """
+        wave, (low, high) = str(wave), checked_range(between)
+        among = self.answered(wave, None if group is None else str(group))
+        if not among.any():
+            raise InputError(f"Nobody in {group} answered in {wave}.")
+        opinions = low + (high - low) * self.scores[wave][among] / 100
+        weights = self.weights[wave][among].to_numpy()
+        return opinions if self.in_network else Answered.of(wave, opinions.to_numpy(), weights)
+
+    def _of_group(self, group: str) -> dict[str, tuple[Floats, Floats]]:
+        return {
+            wave: (self.scores[wave].to_numpy()[among], self.weights[wave].to_numpy()[among])
+            for wave in self.times
+            if (among := self.answered(wave, group)).any()
+        }
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Answered:
+    """Draws answers as often as their weights say, as a SciPy distribution would.
+
+    Attributes
+    ----------
+    own
+        Each agent's own answer, which it keeps, or NaN where it has none.
+    """
+
+    wave: str
+    values: Floats
+    chances: Floats
+    own: Floats | None = None
+
+    @classmethod
+    def of(cls, wave: str, values: Floats, weights: Floats, own: Floats | None = None) -> Any:
+        distinct, which = np.unique(values, return_inverse=True)
+        return cls(wave, distinct, np.bincount(which, weights) / weights.sum(), own)
+
+    def __repr__(self) -> str:
+        return f"{'drawn from' if self.own is None else 'their answers in'} the wave {self.wave}"
+
+    def support(self) -> tuple[float, float]:
+        return self.values[0], self.values[-1]
+
+    def pmf(self, values: Sequence[float]) -> Floats:
+        return np.equal.outer(values, self.values) @ self.chances
+
+    def rvs(self, size: tuple[int, int], random_state: np.random.Generator) -> Floats:
+        drawn = random_state.choice(self.values, size, p=self.chances)
+        return drawn if self.own is None else np.where(np.isnan(self.own), drawn, self.own)
+
+
+def _times(waves: Any) -> dict[Any, float]:
+    names = list(waves) if isinstance(waves, Mapping) else listed(waves)
+    times = list(waves.values()) if isinstance(waves, Mapping) else list(range(len(names)))
+    are_numbers = all(isinstance(time, Real) and math.isfinite(time) for time in times)
+    if not (names and are_numbers) or min(len({*names}), len({*times})) < len(names):
+        raise InputError(
+            f"waves is {waves!r:.80}; list each wave's column once, or map each to its own time."
+        )
+    return dict(sorted(zip(names, times, strict=True), key=lambda pair: pair[1]))
+
+
+def _weights(table: Answers, scores: pd.DataFrame, given: Any) -> pd.DataFrame:
+    columns = dict.fromkeys(scores, given)
+    if isinstance(given, Mapping):
+        columns = {str(wave): column for wave, column in given.items()}
+        if columns.keys() != set(scores):
+            raise InputError(f"weights must name a column for each of {', '.join(scores)}.")
+    for wave in scores.columns[scores.isna().all()]:
+        raise InputError(f"{table.name}: nobody answered in {wave}; leave that wave out.")
+    weights = [table.weights(columns[wave], scores[wave].notna().to_numpy()) for wave in scores]
+    return pd.DataFrame(np.transpose(weights), scores.index, scores.columns)
+
+
+def _groups(table: Answers, column: str | None, needed: np.ndarray) -> pd.Series:
+    if column is None:
+        return pd.Series(EVERYONE, table.frame.index, dtype=object).where(needed)
+    which, values = table.distinct(column)
+    spelt: dict[Any, str | None] = {None: None}
+    names = np.array([spelt.setdefault(answer_key(value), str(value)) for value in values], object)
+    if (is_lost := pd.isna(names[which]) & needed).any():
+        raise table.error(int(is_lost.argmax()), f"{column} is blank; give everyone a group.")
+    return pd.Series(names[which], table.frame.index, dtype=object).where(needed)
