@@ -126,13 +126,15 @@ def tango(
 def mean_margin(total: Any, squares: Any, sizes: Any, trials: int, confidence: float) -> Any:
     """Return half the interval of a mean, from the sums of x, x² and |x| over the trials.
 
-    It is Student's, widened as Wilson's is by z² imaginary trials of twice the usual size,
-    Σx² / Σ|x|. That keeps its coverage when only a few trials are not 0, and otherwise adds little.
+    It is Student's, widened as Wilson's is by z² imaginary trials. They have twice the usual size,
+    Σx² / Σ|x|, and fade as the trials come to be all of that size. This keeps the coverage when
+    only a few trials are not 0, and otherwise adds little.
     """
     if trials < 2:
         return np.full(np.shape(total), np.nan)
     spread = np.maximum(squares - total * (total / trials), 0) * trials / (trials - 1)
-    imaginary = 2 * normal_quantile(confidence) * squares / np.where(sizes > 0, sizes, 1)
+    usual = squares / np.where(sizes > 0, sizes, 1)
+    imaginary = 2 * normal_quantile(confidence) * (usual - sizes / trials)
     return stdtrit(trials - 1, (1 + confidence) / 2) * np.sqrt(spread + imaginary**2) / trials
 
 

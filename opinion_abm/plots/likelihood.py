@@ -20,7 +20,7 @@ def contents(result: xr.Dataset) -> Contents:
     searched = [tipping_points(result)] if numeric_axes(result) else []
     found = [tips for tips in searched if len(tips)]
     return Contents(
-        answer=[*wording.answer(estimates), *(w for tips in searched for w in phases.words(tips))],
+        answer=[*wording.answer(estimates), *(w for tips in found for w in phases.words(tips))],
         summary=estimates,
         tables=[wording.table(estimates, f"{subject}."), *map(phases.table, found)],
         plates=[*phases.plates(estimates), *charts(estimates, "likelihood", subject)],

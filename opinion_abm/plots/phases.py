@@ -26,10 +26,10 @@ _MOST_TOLD = 4
 
 
 def words(tips: pd.DataFrame) -> list[str]:
-    """Return a paragraph on the tipping points, if they are few."""
+    """Return a paragraph on some tipping points."""
     along, sentences = spaced(tips.attrs["along"]), []
     if len(tips) > _MOST_TOLD:
-        return []
+        return [f"A probability passes one half in {len(tips):,} places, which a table lists."]
     for row in tips.sort_values("at").reset_index().to_dict("records"):
         *others, last = tips.index.names
         subject = capital(spaced(row[last])) if last == "outcome" else f"A yes to “{row[last]}”"
@@ -39,7 +39,7 @@ def words(tips: pd.DataFrame) -> list[str]:
             f"{subject} {verb} more likely than not at about {along} = {amount(row['at'])} "
             f"(between {shown(row['low'])} and {shown(row['high'])}){where and ', at '}{where}."
         )
-    return [" ".join(sentences) or f"No probability clearly passes one half as {along} changes."]
+    return [" ".join(sentences)]
 
 
 def table(tips: pd.DataFrame) -> Table:

@@ -40,6 +40,9 @@ def test_a_sweep_says_where_each_outcome_leads(likelihood):
         "radius = 0.4. The lead is too close to call at radius = 0.3.",
         "The chance of perfect consensus runs from 0% (0% to 3.7%) to 100% (96.3% to 100%). "
         "It is lowest at radius = 0.1, and highest at radius = 0.4.",
+        "Perfect consensus becomes more likely than not at about radius = 0.3 (between 0.2 and "
+        "0.4). Clustering stops being more likely than not at about radius = 0.3 (between 0.2 and "
+        "0.4).",
     ]
 
 
