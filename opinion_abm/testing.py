@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from .agents.base import OpinionAgent, check_runnable, opinion_range, rule_of
+from .agents.base import OpinionAgent, opinion_range, rule_of
 from .agents.traits import State
 from .engine.rules import MEET
 from .errors import InputError, SlowRuleWarning, whole_number
@@ -31,7 +31,7 @@ History = list[dict[str, pd.DataFrame]]
 
 
 def check_agent(
-    agent_type: type[OpinionAgent], *, steps: int = 10, rng: int = 0, **inputs: Any
+    agent_type: Any, *, steps: int = 10, rng: int = 0, **inputs: Any
 ) -> tuple[Engine, ...]:
     """Run a type on small networks, and raise `AssertionError` at the first fault.
 
@@ -42,6 +42,8 @@ def check_agent(
 
     Parameters
     ----------
+    agent_type
+        A subclass of `OpinionAgent`, or a `Mixed` population.
     steps, rng
         The length of each run, and the seed.
     **inputs
@@ -59,9 +61,8 @@ def check_agent(
     ('python', 'compiled', 'vectorised')
     """
     __tracebackhide__ = True
-    check_runnable(agent_type)
     steps, rng = whole_number("steps", steps, 1), whole_number("rng", rng, 0)
-    connected, with_isolates = _networks(agent_type.negative_ties, rng)
+    connected, with_isolates = _networks(getattr(agent_type, "negative_ties", False), rng)
     with warnings.catch_warnings(action="ignore", category=SlowRuleWarning):
         fastest = Study(agent_type, connected, steps=steps, rng=rng, **inputs).engine
     tiers = _TIERS[: _TIERS.index(fastest) + 1]
@@ -102,7 +103,8 @@ class _Case:
             for _ in range(self.steps):
                 model.step()
                 history.append({name: pd.DataFrame(model.values(name)) for name in state})
-        except InputError:
+        except InputError as error:
+            error.add_note(f"check_agent tried {self.start}; inputs given to it stay fixed.")
             raise
         except Exception as error:  # whatever the user's rule raises
             raise self.failure(fault, f"{type(error).__name__}: {error}") from error
@@ -141,15 +143,13 @@ def _networks(signed: bool, seed: int) -> tuple[nx.DiGraph, nx.DiGraph]:
 def _starts(agent_type: type[OpinionAgent], given: set[str]) -> Iterator[tuple[str, Any]]:
     """Yield the words for each start, and the inputs that it adds to the user's."""
     yield "the inputs as given", {}
-    drawn: dict[str, Any] = {}
-    for name, one in agent_type.declared.items():
-        is_fixed = name in {"opinion", *given, *agent_type.shares} or one.per != "agent" or one.over
-        if one.span and isinstance(one.default, Real) and not is_fixed:
-            low, high = one.span
-            low += one.whole and one.above_low and low == one.low
-            drawn[name] = (
-                stats.randint(low, high + 1) if one.whole else stats.uniform(low, high - low)
-            )
+    fixed = {"opinion", *given, *agent_type.shares}
+    drawn = {
+        name: _anywhere(one)
+        for name, one in agent_type.declared.items()
+        if one.per == "agent" and one.span and not one.over
+        if name not in fixed and isinstance(one.default, Real | str)
+    }
     if agent_type.shares and not given & set(agent_type.shares):
         drawn["shares"] = stats.dirichlet([1] * len(agent_type.shares))
     if drawn:
@@ -161,6 +161,16 @@ def _starts(agent_type: type[OpinionAgent], given: set[str]) -> Iterator[tuple[s
         for opinion in *ends, sum(ends) / 2:
             if allowed.allows(opinion):
                 yield f"all opinions at {opinion:g}", drawn | {"opinion": opinion}
+
+
+def _anywhere(trait: Any) -> Any:
+    """Return an input that draws from all of a trait's span."""
+    if trait.choices:
+        return lambda rng, agents: rng.choice(trait.values, agents)
+    low, high = trait.span
+    if trait.whole:
+        return stats.randint(low + (not trait.allows(low)), high + 1)
+    return stats.uniform(low, high - low)
 
 
 def _check_labels(case: _Case, expected: History) -> None:

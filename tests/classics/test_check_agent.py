@@ -55,7 +55,15 @@ class Native(oa.OpinionAgent):
         return self.attributes.get("stance", self.opinion)
 
 
+class Moody(oa.OpinionAgent):
+    mood = oa.Trait(choices=("calm", "wild"), default="calm")
+
+    def update(self):
+        return self.opinion + 3 * self.mood
+
+
 FAULTS = {
+    Moody: r"fails where everyone hears someone\. With mood drawn at random",
     Drifter: r"fails where everyone hears someone\. With pace drawn at random: .*from -1 to 1",
     Normaliser: r"fails where everyone hears someone\. With all opinions at 0: .*(?i:nan)",
     Sociable: r"fails where some agents hear nobody.*node 12",
@@ -80,8 +88,15 @@ def test_a_type_that_needs_python_is_checked_there_without_a_warning():
     assert oa.testing.check_agent(Native) == ("python",)
 
 
+def test_a_mixed_population_is_checked_as_a_whole():
+    with pytest.raises(AssertionError, match="some agents hear nobody"):
+        oa.testing.check_agent(oa.Mixed({Sociable: 0.9, oa.Zealot: 0.1}))
+
+
 def test_a_bad_input_is_not_blamed_on_the_rule():
     with pytest.raises(oa.InputError, match="pace"):
         oa.testing.check_agent(Drifter, pase=0.5)
+    with pytest.raises(oa.InputError, match="subclass of OpinionAgent"):
+        oa.testing.check_agent("Drifter")
     with pytest.raises(oa.InputError, match="steps"):
         oa.testing.check_agent(Drifter, steps=0)

@@ -8,7 +8,6 @@ import pytest
 import opinion_abm as oa
 from opinion_abm.files.names import agent_types
 
-
 TYPES = agent_types()
 # In their meetings both sides change, whichever way the tie points.
 MUTUAL = oa.Deffuant, oa.MajorityRule
@@ -30,7 +29,7 @@ def history():
     """Return all the opinions of a short run. Traits are such that every type moves."""
 
     def run(agent_type, graph, **inputs):
-        inputs |= {"radius": 1} if "radius" in agent_type.declared else {}
+        inputs |= {"radius": 1.1} if "radius" in agent_type.declared else {}
         model = oa.OpinionModel(agent_type, graph, rng=1, **inputs)
         opinions = [model.opinions]
         for _ in range(4):
@@ -117,6 +116,12 @@ def test_history_and_the_callers_graph_are_untouched(moving):
     before, after = model.datacollector.model_vars["all"]
     assert before.tolist() == first != after.tolist()
     assert nx.utils.graphs_equal(graph, KARATE)
+
+
+@pytest.mark.parametrize("mover", [oa.Deffuant, oa.MajorityRule, oa.Sznajd])
+def test_a_rule_that_changes_others_leaves_zealots_alone(mover, history):
+    opinions = history(oa.Mixed({mover: 1, oa.Zealot: [0, 1]}), KARATE, zealot_opinion=0, opinion=1)
+    assert (opinions.loc[[0, 1]] == 0).all(axis=None)
 
 
 def test_a_subclass_runs_its_own_rule(unshared, after):
