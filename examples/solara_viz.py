@@ -5,19 +5,25 @@ In a notebook, put `page` on the last line of a cell.
 
 from functools import partial
 
-from mesa.visualization import SolaraViz
+from mesa.visualization import Slider, SolaraViz
 
 import opinion_abm as oa
 from opinion_abm.live import View
 
-settings = {"agent_type": oa.BoundedConfidence, "network": oa.SmallWorld(200), "rng": 1}
-radius = {"type": "SliderFloat", "label": "Radius", "value": 0.25, "min": 0, "max": 1, "step": 0.05}
+
+class Town(oa.OpinionModel):
+    """SolaraViz builds a model from numbers and words alone, so the rest is fixed here."""
+
+    def __init__(self, radius=0.25):
+        network = oa.SmallWorld(200)
+        super().__init__(oa.BoundedConfidence, network, radius=radius, rng=1, engine="python")
+
 
 page = SolaraViz(
-    oa.OpinionModel(**settings, radius=radius["value"]),
+    Town(),
     components=[
         partial(View, panels=["network"]),
         partial(View, panels=["trajectories", "histogram", "agreement"]),
     ],
-    model_params=settings | {"radius": radius},
+    model_params={"radius": Slider("Radius", value=0.25, min=0, max=1, step=0.05)},
 )

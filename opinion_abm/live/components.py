@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-import ipywidgets
 import solara
 
 from ..model.opinion_model import OpinionModel
@@ -76,7 +75,7 @@ def _use_widget(make: Callable[[], Any], made_from: list[Any]) -> Any:
 
 
 def _holding(widget: Any) -> solara.Element:
-    return ipywidgets.VBox.element(children=[widget], layout={"width": "100%", "height": "100%"})
+    return solara.v.Html(tag="div", children=[widget], style_="width: 100%; height: 100%")
 
 
 @solara.component

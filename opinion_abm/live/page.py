@@ -80,7 +80,7 @@ class Page(Widget):
             "keywords": forms.network_fields(network, agent_type.negative_ties),
             # A browser's numbers cannot hold a long seed.
             "run": {"rng": str(settings["rng"]), "trial": session.trial, "steps": session.steps},
-            "planes": planes,
+            "planes": [] if session.watch.range.choices else planes,
             "uploadBytes": limits.UPLOAD_BYTES,
         }
         self.form = as_json(form)

@@ -78,7 +78,7 @@ class Visit:
         self.context.route(outside, lambda way: (self.faults.append(way.request.url), way.abort()))
         server.until(lambda state: _answers(server.port))
         self.page.goto(server.url)
-        self.shown("network").wait_for()
+        self.page.wait_for_function("document.querySelector('[data-shows=network]')?.style.width")
 
     def shown(self, name):
         return self.page.locator(f"[data-shows={name}]")

@@ -24,7 +24,7 @@ module.exports = widget({
     tieNote() {
       const { pairs, opposed } = this.set, drawn = atob(opposed).length;
       if (pairs === null) return "all hear each other";
-      return drawn < pairs ? `${counted(drawn)} of ${counted(pairs)} ties drawn` : `${counted(pairs)} ties`;
+      return drawn < pairs ? `${counted(drawn)} of ${counted(pairs)} ties drawn` : `${counted(pairs)} ${pairs === 1 ? "tie" : "ties"}`;
     },
     hasOpponents() { return unpack(this.set.opposed).includes(1); },
   },
