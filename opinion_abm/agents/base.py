@@ -31,6 +31,13 @@ class _Audience:
         return self if agent is None else agent.model._run.turns.ties_of(agent, outwards=True)
 
 
+def borrow(agent: Any, name: str) -> Any:
+    """One who never moves has the methods of whoever's turn it is, so that any rule can meet it."""
+    if name.startswith("_") or "_index" not in vars(agent):
+        raise AttributeError(name)
+    return agent.model._run.turns.borrowed(agent, name)
+
+
 class OpinionAgent(FixedAgent):
     """An agent with an opinion. Declare its traits, and write its `update`.
 
@@ -113,6 +120,8 @@ class OpinionAgent(FixedAgent):
             cls.stages = (MEET,) if cls.update is OpinionAgent.update else (UPDATE, MEET)
         cls._rule = None
         check_declarations(cls)
+        if not cls.stages and not hasattr(cls, "__getattr__"):
+            cls.__getattr__ = borrow
         if isinstance(cls.opinion, State) and cls.opinion.choices:
             cls.choices = cls.opinion.values
 
@@ -147,6 +156,7 @@ class OpinionAgent(FixedAgent):
     @property
     def attributes(self) -> Mapping[str, Any]:
         """The attributes of the agent's node."""
+        self.model._population.settle()
         return self.model._run.ties.attributes.get(self.node, {})
 
     @property
@@ -170,7 +180,7 @@ class OpinionAgent(FixedAgent):
 
     def step(self) -> None:
         """Take a turn. What it changes stays hidden from the others until `advance`."""
-        self.model._run.turns.take([self])
+        self.model._run.turns.take_one(self)
 
     def advance(self) -> None:
         """Show what the last turn changed."""
@@ -235,9 +245,13 @@ def check_runnable(agent_type: Any) -> None:
             f"The agent type is {agent_type!r:.60}; it must be a subclass of OpinionAgent, "
             "such as FriedkinJohnsen, or Mixed({...}) of several."
         )
-    if agent_type.step is not OpinionAgent.step:
-        return
     title = agent_type.__name__
+    if agent_type.step is not OpinionAgent.step:
+        if not agent_type.stages:
+            raise InputError(
+                f"{title} never moves, so its step would not run; subclass OpinionAgent."
+            )
+        return
     for stage in agent_type.stages:
         if getattr(agent_type, stage, OpinionAgent.update) is OpinionAgent.update:
             raise InputError(f"{title} has no rule; give it a method {stage}.")

@@ -13,6 +13,7 @@ from .base import OpinionAgent, opinion_range
 from .traits import State, Trait
 
 AgentType = type[OpinionAgent]
+_CURES = {"form of opinion": "for one who never moves, subclass the other type with stages = ()"}
 
 
 class Merged:
@@ -39,7 +40,8 @@ class Merged:
     def _common(self, what: str, values: Iterable[Any], otherwise: Any = None) -> Any:
         distinct = list(dict.fromkeys(values))
         if len(distinct) > 1:
-            raise InputError(f"{self.__name__} cannot mix: they differ in their {what}.")
+            cure = _CURES.get(what, "subclass one to match the rest")
+            raise InputError(f"{self.__name__} cannot mix: they differ in their {what}; {cure}.")
         return distinct[0] if distinct else otherwise
 
     def _merge_habits(self) -> None:
@@ -52,6 +54,9 @@ class Merged:
         self.negative_ties = all(kind.negative_ties for kind in moving)
         self.default_steps = max(kind.default_steps for kind in moving)
         self.shorthands = {n: one for kind in self.kinds for n, one in kind.shorthands.items()}
+        for name in self.shorthands:
+            meanings = (kind.shorthands[name] for kind in self.kinds if name in kind.shorthands)
+            self._common(f"shorthand {name}", meanings)
         self.measures = {
             name: one
             for name, one in moving[0].measures.items()
@@ -80,6 +85,8 @@ class Merged:
             forms: list[Any] = [
                 (type(one), one.over, one.choices, one.internal) for one in owned.values()
             ]
+            if name != "opinion" and isinstance(first := next(iter(owned.values())), State):
+                forms += [None for one in owned.values() if one.allowed != first.allowed]
             forms += [None for kind in owners if kind not in owned and hasattr(kind, name)]
             self._common(f"declaration of {name}", forms)
             self._merge_column(name, owned)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from numbers import Real
 from typing import Any
 
@@ -53,7 +54,9 @@ class Mixed(Merged):
         for kind in members:
             check_runnable(kind)
         super().__init__(tuple(members))
-        self._arguments = members, place
+        if isinstance(members, Mapping):
+            members = {kind: list(one) if _is_list(one) else one for kind, one in members.items()}
+        self._arguments = copy(members), place
         self._declare_placing(members, place)
         self.declared = {name: one for name, one in self._columns.items() if not one.internal}
 
@@ -87,36 +90,57 @@ class Mixed(Merged):
             if opinion := self._columns.get("opinion"):
                 doc = f"The first opinion of each {kind.__name__}, in place of opinion."
                 own = Trait(opinion.low, opinion.high, choices=opinion.choices, doc=doc)
-                self._declare(f"{_keyword(kind)}_opinion", own)
+                self._declare(self.opinion_input(kind), own)
 
     def prepare(self, values: dict[str, Any], given: set[str]) -> dict[str, Any]:
         """Return the inputs with each agent's type, and with that type's defaults and additions."""
         merged = {name: one for name, one in values.items() if name != "_degree"}
-        shares = [f"{_keyword(kind)}_share" for kind in self.kinds[1:]]
+        shares = self.placing_inputs[1:]
         if KIND in given:
-            for name in given & {"place", *shares}:
+            for name in given.intersection(self.placing_inputs):
                 raise InputError(f"kind gives every agent its type, so leave out {name}.")
             merged |= {name: np.zeros_like(values["place"]) for name in shares}
         else:
             merged[KIND] = self._placed(values, shares)
         kinds = merged[KIND]
         for number, kind in enumerate(self.kinds):
-            for name, own in self._prepared(number, values, given, kinds == number).items():
-                declared, so_far = self._columns[name], merged.setdefault(name, own)
-                if own is so_far:
-                    continue
-                if declared.per == "agent":
-                    is_own = (kinds[..., None] if declared.over else kinds) == number
-                    merged[name] = np.where(is_own, own, so_far)
-                elif sum(name in one._columns for one in self.kinds) == 1:
-                    merged[name] = own
-                elif not np.array_equal(own, so_far):
-                    raise InputError(f"{kind.__name__} works out another {name} than the rest do.")
+            columns = {n: where for n, where in self._defaults[number].items() if n not in given}
+            if (start := self.opinion_input(kind)) in given:
+                columns["opinion"] = start
+            own = {name: values[where] for name, where in columns.items() if where in values}
+            self._merge_in(merged, number, own)
+        inputs = dict(merged)
+        for number in range(len(self.kinds)):
+            self._merge_in(merged, number, self._prepared(number, inputs, given, kinds == number))
         for kind in self.kinds[1:] if "opinion" in self._columns else ():
-            merged.setdefault(f"{_keyword(kind)}_opinion", merged["opinion"])
+            merged.setdefault(self.opinion_input(kind), merged["opinion"])
         if PINNED in self._columns:
             merged[PINNED] = np.array([not kind.stages for kind in self.kinds])[kinds.astype(int)]
         return merged
+
+    @property
+    def placing_inputs(self) -> list[str]:
+        return ["place", *(f"{_keyword(kind)}_share" for kind in self.kinds[1:])]
+
+    def opinion_input(self, kind: AgentType) -> str:
+        """Return the name of the input that holds only this type's first opinions."""
+        return f"{_keyword(kind)}_opinion"
+
+    def _merge_in(self, merged: dict[str, Any], number: int, own: dict[str, Any]) -> None:
+        """Give the agents of one type these values."""
+        kinds = merged[KIND]
+        for name, values in own.items():
+            declared, so_far = self._columns[name], merged.setdefault(name, values)
+            if values is so_far:
+                continue
+            if declared.per == "agent":
+                is_own = (kinds[..., None] if declared.over else kinds) == number
+                merged[name] = np.where(is_own, values, so_far)
+            elif sum(name in one._columns for one in self.kinds) == 1:
+                merged[name] = values
+            elif not np.array_equal(values, so_far):
+                title = self.kinds[number].__name__
+                raise InputError(f"{title} works out another {name} than the rest do.")
 
     def _placed(self, values: dict[str, Any], shares: list[str]) -> Any:
         for name in set(shares) - values.keys():
@@ -128,12 +152,12 @@ class Mixed(Merged):
         return placed(parts, values["place"], standings, values[_LUCK], values[_LISTED])
 
     def _prepared(self, number: int, values: Any, given: set[str], is_own: Any) -> dict[str, Any]:
-        """Return one type's inputs, as if all agents were of that type."""
-        kind, given = self.kinds[number], given & self.kinds[number]._columns.keys()
-        columns = self._defaults[number] | {name: name for name in (*given, "influence")}
-        if (start := f"{_keyword(kind)}_opinion") in values:
-            columns["opinion"], given = start, given | {"opinion"}
-        own = {name: values[where] for name, where in columns.items() if where in values}
+        """Return what one type's `prepare` makes of the inputs that it knows."""
+        kind = self.kinds[number]
+        given = given | {"opinion"} if self.opinion_input(kind) in given else given
+        given = given & kind._columns.keys()
+        names = (*self._defaults[number], *given, "influence")
+        own = {name: values[name] for name in names if name in values}
         own = dict(kind.prepare(own, given))
         own.pop("influence", None)
         for name, declared in kind._columns.items():
@@ -163,6 +187,10 @@ class _Listed(Trait):
         return Given((self.name,), kinds)
 
 
+def _is_list(given: Any) -> bool:
+    return isinstance(given, Iterable) and not isinstance(given, str)
+
+
 def _keyword(kind: AgentType) -> str:
     return re.sub(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", kind.__name__).lower()
 
@@ -173,7 +201,7 @@ def _shares_and_lists(members: Any) -> tuple[list[float | None], dict[int, list[
     shares: list[Any] = []
     lists: dict[int, list[Any]] = {}
     for number, (kind, given) in enumerate(members.items()):
-        is_list = number > 0 and isinstance(given, Iterable) and not isinstance(given, str)
+        is_list = number > 0 and _is_list(given)
         if not is_list and not isinstance(given, Real):
             also = ", as the first type takes the rest" if number == 0 else ", or a list of nodes"
             raise InputError(f"{kind.__name__} has {given!r:.60}; give it a share{also}.")

@@ -60,7 +60,7 @@ class Trait(Range):
     def __get__(self, agent: Any, owner: type | None = None) -> Any:
         if agent is None:
             return self
-        if "_index" not in vars(agent) and self.per == "agent":  # it has just joined, or has left
+        if "_index" not in vars(agent) or self.name == "influence":  # these wait for changes
             agent.model._population.settle()
         return agent.model._run.value(self.name, agent._index if self.per == "agent" else 0)
 
@@ -91,11 +91,17 @@ class State(Trait):
     def initial(self) -> Any:
         if self.default is not None or not self.span or self.over:
             return self.default
-        return AnyChoice() if self.choices else Uniform(*self.span)
+        return AnyChoice() if self.choices or self.whole else Uniform(*self.span)
 
     def column(self, grids: Grids) -> Column:
         limits = None if self.internal else (self.low, self.high)
-        return replace(super().column(grids), limits=limits, choices=self.values, is_state=True)
+        return replace(
+            super().column(grids),
+            limits=limits,
+            choices=self.values,
+            is_whole=self.whole,
+            is_state=True,
+        )
 
 
 @dataclass(eq=False)

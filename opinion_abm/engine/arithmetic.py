@@ -66,10 +66,18 @@ def _operation(functions: list[Any], arity: int, emit: Emit, result: type[Vector
         define(function, signature_for, by_part(emit), (Lanes,) * arity)
 
 
-def _llvm(name: str, builder: Any, value: Any) -> Any:
-    kind = ir.FunctionType(FLOATS, [FLOATS])
-    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v8f64")
+def llvm(name: str, builder: Any, value: Any) -> Any:
+    """Emit one of LLVM's own functions, of a number or of one part of lanes."""
+    kind, suffix = (
+        ir.FunctionType(value.type, [value.type]),
+        "v8f64" if value.type == FLOATS else "f64",
+    )
+    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.{suffix}")
     return builder.call(function, [value])
+
+
+def _whole_part(builder: Any, value: Any) -> Any:
+    return builder.fadd(llvm("trunc", builder, value), FLOATS(None))  # -0.0 becomes 0.0
 
 
 def _compare(sign: str, builder: Any, a: Any, b: Any) -> Any:
@@ -137,8 +145,9 @@ _operation([operator.mul, operator.imul], 2, ir.IRBuilder.fmul)
 _operation([operator.truediv, operator.itruediv], 2, ir.IRBuilder.fdiv)
 _operation([operator.neg], 1, ir.IRBuilder.fneg)
 _operation([operator.pos, float], 1, lambda builder, value: value)
-_operation([abs, math.fabs, np.abs, np.fabs], 1, partial(_llvm, "fabs"))
-_operation([math.sqrt, np.sqrt], 1, partial(_llvm, "sqrt"))
+_operation([abs, math.fabs, np.abs, np.fabs], 1, partial(llvm, "fabs"))
+_operation([math.sqrt, np.sqrt], 1, partial(llvm, "sqrt"))
+_operation([int], 1, _whole_part)
 _operation([np.sign], 1, _sign)
 _operation([np.maximum], 2, partial(_extreme, ">"))
 _operation([np.minimum], 2, partial(_extreme, "<"))

@@ -98,7 +98,9 @@ def obstacle_in(error: Exception, routines: list[Routine]) -> Obstacle:
     attribute = re.search(
         r"(?:attribute '|setattr: \(Agent_\w+\)\.)(\w+)(?:' of type Agent_)?", text
     )
-    if attribute and "Agent_" in attribute[0]:
+    if of_model := re.search(r"attribute '(\w+)' of type Agent_\w+\.model", text):
+        reason = f"compiled rules read only steps and settings from the model, not `{of_model[1]}`."
+    elif attribute and "Agent_" in attribute[0]:
         reason = f"compiled agents have no `{attribute[1]}`; declare it as a Trait or a State."
     elif "on every path" in text or re.search(r">>> select\(.*none", text):
         reason = "it must return a number on every path."

@@ -166,3 +166,14 @@ def _where(condition: Any, a: Any, b: Any) -> Any:
 @overload(clip, strict=False, jit_options={"forceinline": True})
 def _clip(value: Any, low: Any, high: Any) -> Any:
     return lambda value, low, high: np.minimum(np.maximum(value, low), high)
+
+
+def _overload_for_lists(function: Any) -> None:
+    @overload(function, strict=False)
+    def of_a_list(items: Any) -> Any:
+        is_numbers = isinstance(items, types.List) and isinstance(items.dtype, types.Number)
+        return (lambda items: function(np.array(items))) if is_numbers else None
+
+
+for _function in np.mean, np.median, np.std, np.var, np.sum, np.min, np.max:
+    _overload_for_lists(_function)

@@ -76,7 +76,7 @@ class Column:
         0 where an entry is a number, else the length of the row that it is.
     limits
         The range that what rules write to it is checked against, if any.
-    choices
+    choices, is_whole
         The only values within the limits that rules may write, if not all.
     is_state
         Whether rules may write to it.
@@ -91,6 +91,7 @@ class Column:
     length: int = 0
     limits: tuple[float, float] | None = None
     choices: tuple[float, ...] = ()
+    is_whole: bool = False
     is_state: bool = False
     is_measure: bool = False
     is_on_model: bool = False

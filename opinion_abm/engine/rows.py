@@ -12,6 +12,7 @@ from numba.core import cgutils
 from numba.extending import overload, overload_method
 
 from .arithmetic import define
+from .choices import select
 from .lanes import FLOATS, Lanes, Mask, Vector, each, every, padded_with, parts
 from .views import checked_index
 
@@ -114,6 +115,12 @@ def _for_rows(register: Callable[..., Any], *target: Any, body: Callable[..., An
 
 def _calling(function: Any) -> Callable[..., Any]:
     return lambda row: function(row)
+
+
+@overload(operator.getitem, strict=False, jit_options={"forceinline": True})
+def _flag(row: Any, at: Any) -> Any:
+    is_flags = _is_row(row) and isinstance(row, Mask) and isinstance(at, types.Integer)
+    return (lambda row, at: select(row, 1.0, 0.0)[at] != 0) if is_flags else None
 
 
 _for_rows(overload, np.mean, body=lambda row: np.sum(row) / len(row))

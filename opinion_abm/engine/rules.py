@@ -77,7 +77,7 @@ class Rule:
         # Each method, by the number of each type that has it.
         self._routines: dict[str, dict[int, Routine]] = {}
         for number, (kind, reader) in enumerate(zip(outline.kinds, self._readers, strict=True)):
-            for name in (*kind.stages, FINISHED, *outline.measures):
+            for name in (*kind.stages, *[FINISHED] * bool(kind.stages), *outline.measures):
                 if member := reader.member(name):
                     reader.members.add(name)
                     routine = reader.routine(getattr(member, "fget", member))
@@ -114,11 +114,17 @@ class Rule:
             like.watch(reader)
             return digest(reader.facts)
 
+        # One who never moves, and has none of its own, borrows them in Python too.
+        owners = [
+            reader
+            for kind, reader in zip(self.outline.kinds, self._readers, strict=True)
+            if kind.stages or any(reader.member(name) is not None for name in self.members)
+        ]
         borrowed = {name: at for reader in self._readers for name, at in reader.borrowed.items()}
         return [
             obstacle
             for name, obstacle in borrowed.items()
-            if len({facts(name, reader) for reader in self._readers}) > 1
+            if len({facts(name, reader) for reader in owners}) > 1
         ]
 
     def is_current(self) -> bool:

@@ -8,6 +8,7 @@ from numba.core import cgutils
 from numba.core.errors import TypingError
 from numba.extending import intrinsic
 
+from .arithmetic import llvm
 from .columns import ENTRIES, KEY, NOW, SPARE
 from .draws import DRAWS_A_TURN, emit_skip, emit_subkey
 from .lanes import FLOATS, each, every, padded_with, spread
@@ -120,6 +121,10 @@ def _within_limits(cursor: Cursor, name: str, value: Any) -> Any:
         if column.choices:
             return reduce(builder.or_, map(partial(equals, builder, part=part), column.choices))
         above = builder.fcmp_ordered(">=", part, spread(builder, low, part))
+        if column.is_whole:
+            above = builder.and_(
+                above, builder.fcmp_ordered("==", part, llvm("trunc", builder, part))
+            )
         return builder.and_(above, builder.fcmp_ordered("<=", part, spread(builder, high, part)))
 
     flags = padded_with(builder, cursor.kind.entry_type(name), each(builder, inside, value), True)

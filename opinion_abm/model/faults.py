@@ -19,6 +19,7 @@ def first_fault(
             (low, high), values = column.tolerated, columns.lanes_of(column.name)
             sound = (values >= low) & (values <= high)
             sound = np.isin(values, column.choices) if column.choices else sound
+            sound &= values == values.round() if column.is_whole else True
             if not sound.all():
                 lane, agent = np.unravel_index(sound.T.argmin(), sound.T.shape)
                 return (

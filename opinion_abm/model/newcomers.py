@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from ..agents.base import OpinionAgent, kinds_of
-from ..agents.traits import Trait
 from ..engine.columns import KIND
 from ..engine.draws import key_of
 from ..engine.rows import Row
@@ -27,9 +26,14 @@ def values_of_newcomer(run: Run, agent: OpinionAgent, inputs: Mapping[str, Any])
     own = [name for name, one in type(agent).declared.items() if one.per == "agent"]
     for name in inputs.keys() - set(own):
         raise unknown(f"input of a new {type(agent).__name__}", name, own)
+    given = run.setup.given
     if len(kinds) > 1:
         inputs = {**inputs, KIND: kinds.index(type(agent))}
-    given = set(inputs) | (run.setup.given & set(own))
+        given = {name for name in given if name not in agent_type.placing_inputs}
+        if (start := agent_type.opinion_input(type(agent))) in given:
+            inputs |= {start: inputs["opinion"]} if "opinion" in inputs else {}
+            own = [start if name == "opinion" else name for name in own]
+    given = given | set(inputs)
     alone = Ties(as_labels([agent.node]), None)
     seed = key_of(run.setup.seed, "newcomer", run.model.steps, len(run.model.agents), agent.node)
     values = {"influence": np.append(run.column("influence"), 0.0)[None]}
@@ -38,12 +42,15 @@ def values_of_newcomer(run: Run, agent: OpinionAgent, inputs: Mapping[str, Any])
             values[name] = run.column(name)[None]
         elif name in given or declared.initial is not None:
             present = run.column(name)
-            chosen = inputs[name] if name in inputs else _unstated(declared, present, name in given)
-            source = (
-                chosen
-                if isinstance(chosen, Given)
-                else declared.source(chosen, alone, run.setup.grids)
-            )
+            if name in inputs or name not in given:
+                is_by_node = declared.internal and isinstance(declared.initial, dict)
+                chosen = inputs.get(name, {} if is_by_node else declared.initial)
+                source = declared.source(chosen, alone, run.setup.grids)
+            elif name in own and (present != present[0]).any():
+                asked = name if name in type(agent).declared else "opinion"
+                raise InputError(f"The agents differ in {name}, so give the new one its {asked}.")
+            else:
+                source = Given((name,), present[:1])
             drawn = source.draw(seed % 2**48, range(run.trial, run.trial + 1))[name]
             values[name] = np.concatenate([present[None], drawn], axis=1)
     if shares := [one for one in agent_type.shares if one in given]:
@@ -55,11 +62,3 @@ def values_of_newcomer(run: Run, agent: OpinionAgent, inputs: Mapping[str, Any])
         for name, declared in agent_type._columns.items()
         if declared.per == "agent"
     }
-
-
-def _unstated(declared: Trait, present: Any, was_given: bool) -> Any:
-    if not was_given:
-        return {} if isinstance(declared.initial, dict) and declared.internal else declared.initial
-    if (present != present[0]).any():
-        raise InputError(f"The agents differ in {declared.name}, so give the new one its own.")
-    return Given((declared.name,), present[:1])

@@ -12,13 +12,14 @@ from mesa.discrete_space import Network
 
 from ..agents.base import DERIVED, OpinionAgent, is_boolean, opinion_range
 from ..agents.mixed import Mixed
-from ..agents.traits import Setting, Trait
+from ..agents.traits import MODELS_NAMES, Setting, Trait
 from ..engine.draws import key_of
 from ..errors import InputError, unknown, whole_number
 from ..measures.agreement import moments_of
 from ..measures.outcomes import OUTCOMES, Classifier
 from ..measures.winners import UNANIMITY, winner_names, winners
 from ..networks.ties import Ties
+from .assignments import assign_setting
 from .population import Population
 from .run import Run
 from .setup import Setup, seed_of
@@ -112,10 +113,15 @@ class OpinionModel(mesa.Model):
         )
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name in vars(self) or not self._is_setting(name):
-            super().__setattr__(name, value)
+        if name not in vars(self) and self._is_setting(name):
+            assign_setting(self._run, name, value)
+        elif type(self) is OpinionModel and "_run" in vars(self) and self._is_of_each_agent(name):
+            raise InputError(f"Each agent has its own {name}; use model.agents.set({name!r}, ...).")
         else:
-            self._run.put_setting(name, self._run.turns.changeable(self.agent_type, name, value))
+            super().__setattr__(name, value)
+
+    def _is_of_each_agent(self, name: str) -> bool:
+        return name in self.agent_type.declared and name not in MODELS_NAMES
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {self.agent_type.__name__}, {self._run.ties}>"
@@ -130,7 +136,7 @@ class OpinionModel(mesa.Model):
 
         A number gives a Series. A row gives a DataFrame with a column for each point of its grid.
         """
-        self._population.settle(thorough=name == "influence")
+        self._settle()
         setup, declared = self._run.setup, getattr(self.agent_type, name, None)
         if getattr(declared, "per", None) == "agent" or name in self.agent_type.measures:
             values = self._run.column(name).astype(
@@ -167,8 +173,13 @@ class OpinionModel(mesa.Model):
             return winner_names(allowed.choices)[winners(opinions, allowed.values)[0][0]]
         return OUTCOMES[self.classifier.codes(opinions, (allowed.low, allowed.high))[0]]
 
-    def _opinions(self) -> Any:
+    def _settle(self) -> None:
+        """Bring the columns up to date, even for a rule that asks in the midst of meetings."""
         self._population.settle()
+        self._run.agents_are_ahead |= self._run.turns.is_meeting and not self._run.tier.kernel
+
+    def _opinions(self) -> Any:
+        self._settle()
         return self._run.column("opinion")
 
     def _moments(self) -> tuple[float, float, float]:
@@ -177,7 +188,7 @@ class OpinionModel(mesa.Model):
     @property
     def ties(self) -> Ties:
         """The network that the run is on."""
-        self._population.settle(thorough=True)
+        self._population.settle()
         return self._run.ties
 
     def pin(self, node: Hashable, opinion: Any = None) -> None:

@@ -23,8 +23,7 @@ class Population:
         self.model, self._is_directed = model, is_directed
         self._agents: dict[Hashable, OpinionAgent] = {}
         self._space: Space | None = None
-        self._is_made = self._is_making = self._has_changed = False
-        self._compared_at = 0
+        self._is_made = self._is_making = False
 
     @property
     def _run(self) -> Run:
@@ -65,11 +64,11 @@ class Population:
         if self._is_making:
             agent.__dict__["_index"] = len(self._agents)
         else:
-            self.space  # noqa: B018  (it records the change)
+            self.make_agents()
             if agent.node in self._agents:
                 raise InputError(f"The node {agent.node!r} has an agent; give a new label.")
             agent.__dict__.update(values_of_newcomer(self._run, agent, inputs))
-            self._has_changed = True
+            self.space.G.add_node(agent.node)
         self._agents[agent.node] = agent
         if self._space is not None:
             self._space.cell_for(agent.node).add_agent(agent)
@@ -81,20 +80,14 @@ class Population:
             self.space.remove_cell(cell)
             self.model.deregister_agent(agent)
             del self._agents[agent.node]
-            self._has_changed = True
 
-    def settle(self, thorough: bool = False) -> None:
+    def settle(self) -> None:
         """Rebuild the run if agents or ties have changed. A step ends as it began."""
         space = self._space
         if space is None or self._is_making or self._run.turns.is_busy:
             return
-        thorough, self._compared_at = (
-            thorough or self._compared_at != self.model.steps,
-            self.model.steps,
-        )
-        if not (self._has_changed or space.has_changed(thorough)):
+        if not space.has_changed:
             return
-        self._has_changed = True  # until the changes are found to be sound
         for node in self._agents.keys() ^ set(space.G):
             raise InputError(
                 f"The node {node!r} has left the graph; call remove() on its agent instead."
@@ -103,4 +96,3 @@ class Population:
             )
         self._run.rebuild(space.ties(), [self._agents[node] for node in space.G])
         space.remember()
-        self._has_changed = False

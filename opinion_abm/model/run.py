@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..agents.base import OpinionAgent, rule_of
+from ..agents.base import OpinionAgent, kinds_of, rule_of
 from ..engine.columns import KEY, PINNED, Floats
 from ..engine.kernels import FINISHED, RAN, UNSOUND
 from ..engine.reading import Obstacle
@@ -42,6 +42,9 @@ class Run:
         for name, rows in (values | {KEY: setup.keys(trials)}).items():
             self.columns[name] = rows[0]
         self.state = [column.name for column in self.columns.layout.columns if column.is_state]
+        kinds = kinds_of(setup.agent_type)
+        self._foreign_state = [n for n in self.state if not all(hasattr(one, n) for one in kinds)]
+        self._shares_changed = False
         self.agents: list[OpinionAgent] = []
         self.turns = Turns(self)
         self.agents_are_ahead, self._workers = False, worker_count(None)
@@ -154,6 +157,7 @@ class Run:
         """Change one agent's value."""
         self.column(name)
         self.columns.lanes_of(name)[index] = value
+        self._shares_changed |= name in self.setup.agent_type.shares
         self._known &= {"influence"}
         for agent in self.agents[index : index + 1]:
             if name in agent.__dict__:
@@ -173,37 +177,45 @@ class Run:
                 self.columns[name] = [getattr(agent, name) for agent in self.agents]
             self._check(UNSOUND)
 
-    def _refresh_agents(self) -> None:
-        for name in (*self.setup.agent_type._columns, "first_opinion") if self.agents else ():
+    def _refresh_agents(self, names: Sequence[str] = ()) -> None:
+        """Give agents plain attributes: all in the Python tier, else those that have no view."""
+        agent_type = self.setup.agent_type
+        for name in names or (*agent_type._columns, "first_opinion") if self.agents else ():
+            holders = kinds = set(kinds_of(agent_type))
             if self.tier.kernel:
+                holders = {kind for kind in kinds if name[0] != "_" and not hasattr(kind, name)}
                 for agent in self.agents:
                     agent.__dict__.pop(name, None)
+            if not holders:
                 continue
-            column = self.columns.layout.column(name)
+            column, values = self.columns.layout.column(name), self.columns[name]
             if column.per != "agent":
-                values = [self.value(name, 0)] * len(self.agents)
+                items = [self.value(name, 0)] * len(self.agents)
             else:
-                values = (
-                    list(Row.of(self.columns[name]))
-                    if column.length
-                    else self.columns[name].tolist()
-                )
-            for agent, value in zip(self.agents, values, strict=True):
-                agent.__dict__[name] = value
+                items = list(Row.of(values)) if column.length else values.tolist()
+            for agent, item in zip(self.agents, items, strict=True):
+                if type(agent) in holders:
+                    agent.__dict__[name] = item
 
     def step(self) -> bool:
         """Take the step that `model.steps` numbers, and say whether the run goes on."""
         try:
             self.model._population.settle()
             self.setup.check_steps(self.model.steps)
+            if self._shares_changed:
+                self.setup.with_shares({n: self.columns[n] for n in self.setup.agent_type.shares})
+                self._shares_changed = False
         except InputError:
             self.model.steps -= 1  # Mesa has already counted the step that is not taken
             raise
         if rule_of(self.setup.agent_type) is not self.tier.rule:
             self._adopt(pick_tier(self.setup, *self._choice))
         self._known &= {"influence"}
+        self.turns.count()
         status = self._advance(self.tier.kernel, 1) if self.tier.kernel else self._in_python()
         self._check(status)
+        if self._foreign_state and self.tier.kernel:
+            self._refresh_agents(self._foreign_state)
         return status == RAN
 
     def _check(self, status: int, measures: Sequence[str] = ()) -> None:

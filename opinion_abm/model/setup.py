@@ -27,7 +27,7 @@ from ..engine.draws import key_of, subkeys
 from ..engine.meetings import NO_CANDIDATES
 from ..engine.rules import MEET
 from ..errors import InputError, unknown, whole_number
-from ..limits import check_crowd
+from ..limits import VALUES, check_crowd
 from ..networks.families import Family, Picks, as_family
 from ..networks.hearing import OUTWARDS, heard, order_by_degree
 from ..networks.influence import degree, influence
@@ -93,6 +93,8 @@ class Setup:
         for name in grids_of(agent_type):
             grid = dict(spelt_out).get(name, agent_type._columns[name].initial)
             self.grids[name] = as_grid(grid, agent_type._columns[name]).labels
+        longest = max(map(len, self.grids.values()), default=1)
+        VALUES.check(len(self.nodes) * longest, "One run", "Use fewer agents or a coarser grid.")
         for keyword, given in spelt_out:
             self._add(keyword, given)
         for name in self.described.keys() & elsewhere:
@@ -303,13 +305,13 @@ class Setup:
     ) -> dict[str, Floats]:
         """Add the inputs that follow from others, optionally as if only these had been `given`."""
         given = set(self.given if given is None else given)
-        values = dict(self.agent_type.prepare(self._with_shares(values), given))
+        values = dict(self.agent_type.prepare(self.with_shares(values), given))
         for name, trait in self.agent_type._columns.items():
             if name not in values:
                 raise InputError(f"{name} has no default, so give it; it must be {trait.allowed}.")
         return values
 
-    def _with_shares(self, values: dict[str, Floats]) -> dict[str, Floats]:
+    def with_shares(self, values: dict[str, Floats]) -> dict[str, Floats]:
         """Add the shares that were not given: they split what is left, as their defaults do."""
         declared, shares = self.agent_type.declared, self.agent_type.shares
         if not shares:

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Hashable
+from functools import partial
 from random import Random
 from typing import Any
 
@@ -16,29 +17,62 @@ _NO_LAYOUT = {"layout": None} if "layout" in inspect.signature(Network).paramete
 _UNTOUCHED = "opinion_abm"
 
 
+class _Attributes(dict[str, Any]):
+    """Of an edge or a node. An edit empties the graph's cache, as networkx's own methods do."""
+
+    cache: dict[str, Any] | None = None
+
+    @classmethod
+    def emptying(cls, cache: dict[str, Any]) -> "_Attributes":
+        made = cls()
+        made.cache = cache
+        return made
+
+
+def _emptying_the_cache(method: Any) -> Any:
+    def edit(attributes: _Attributes, *args: Any, **kwargs: Any) -> Any:
+        if attributes.cache:
+            attributes.cache.clear()
+        return method(attributes, *args, **kwargs)
+
+    return edit
+
+
+for _name in (
+    "__setitem__",
+    "__delitem__",
+    "__ior__",
+    "update",
+    "setdefault",
+    "pop",
+    "popitem",
+    "clear",
+):
+    setattr(_Attributes, _name, _emptying_the_cache(getattr(dict, _name)))
+
+
 class Space(Network):
     """A cell for each node. `G` is the one record of the ties, and the cells follow it."""
 
     def __init__(self, ties: Ties, is_directed: bool, random: Random) -> None:
         self._is_crowd = ties.links is None
-        graph = nx.empty_graph(ties.nodes.tolist()) if self._is_crowd else ties.to_graph()
-        super().__init__(graph.to_directed() if is_directed else graph, random=random, **_NO_LAYOUT)
+        plain = nx.empty_graph(ties.nodes.tolist()) if self._is_crowd else ties.to_graph()
+        plain = plain.to_directed(as_view=True) if is_directed else plain
+        graph: Any = type(plain)()
+        attributes = partial(_Attributes.emptying, graph.__networkx_cache__)
+        graph.node_attr_dict_factory = graph.edge_attr_dict_factory = attributes
+        graph.update(plain)
+        super().__init__(graph, random=random, **_NO_LAYOUT)
         self._is_weighted = ties.links is not None and bool((ties.links.weight != 1).any())
         self.remember()
 
     def remember(self) -> None:
         """Take the graph as it stands for the one that the model runs on."""
-        self._known = {
-            node: {other: dict(data) for other, data in reached.items()}
-            for node, reached in self.G.adjacency()
-        }
         self.G.__networkx_cache__[_UNTOUCHED] = True
 
-    def has_changed(self, thorough: bool) -> bool:
-        """networkx empties a graph's cache in its methods, but cannot see an edited weight."""
-        if _UNTOUCHED in self.G.__networkx_cache__ and not thorough:
-            return False
-        return dict(self.G.adjacency()) != self._known
+    @property
+    def has_changed(self) -> bool:
+        return _UNTOUCHED not in self.G.__networkx_cache__
 
     def ties(self) -> Ties:
         """Return the graph's ties, and connect the cells as they are."""
@@ -51,7 +85,8 @@ class Space(Network):
             if reached.keys() != self[node].connections.keys():
                 self._connect(node)
         if self._is_crowd:
-            return Ties(as_labels(self.G), None)
+            attributes = {node: dict(data) for node, data in self.G.nodes(data=True) if data}
+            return Ties(as_labels(self.G), None, attributes)
         for *_, data in () if self._is_weighted else self.G.edges(data=True):
             data.setdefault("weight", 1.0)
         return Ties.from_graph(self.G)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, get_args
 from weakref import WeakKeyDictionary
 
-from ..agents.base import kinds_of, lineage_of, rule_of
+from ..agents.base import borrow, kinds_of, lineage_of, rule_of
 from ..engine.batches import LANES
 from ..engine.reading import Obstacle
 from ..engine.rules import Rule
@@ -69,6 +69,8 @@ def kernel_or_obstacle(setup: Setup, rule: Rule, lanes: int, subclass: Any = Non
         return _at(methods[0] if methods else None, subclass, reason)
     for owner in (one for kind in kinds_of(setup.agent_type) for one in lineage_of(kind)):
         for name in vars(owner).keys() & _NEEDS_OBJECTS:
+            if vars(owner)[name] is borrow:
+                continue
             reason = f"it overrides {name}; declare a State or a Trait, and do the work in update."
             return _at(vars(owner)[name], owner, reason)
     if rule.has_audience and OUTWARDS not in setup.hearings:

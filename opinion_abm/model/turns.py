@@ -1,5 +1,7 @@
 """What a rule sees, and may do, when Python runs it on the Mesa agents."""
 
+import inspect
+from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 from numbers import Real
@@ -8,16 +10,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..agents.base import DERIVED, OpinionAgent, kinds_of
-from ..agents.traits import Grid
 from ..engine.columns import KEY, PINNED
-from ..engine.draws import DRAWS_A_TURN, Draws, subkeys
+from ..engine.draws import DRAWS_A_TURN, Draws, key_of, subkeys
 from ..engine.meetings import NOBODY, partner, turn_order
 from ..engine.rows import Row
 from ..engine.rules import FINISHED, MEET, UPDATE
 from ..engine.turns import ORDER_TURN, SHARED_TURN
 from ..engine.views import misplaced_assignment
-from ..errors import InputError, RuleError
+from ..errors import RuleError
 from ..networks.hearing import OUTWARDS, Hearing, heard
+from .assignments import assign_to_agent
 
 if TYPE_CHECKING:
     from .run import Run
@@ -37,10 +39,29 @@ class Turns:
         self._draws: dict[bool, Draws] = {}
         self._replaced: dict[str, Any] = {}
         self._unpublished: dict[OpinionAgent, dict[str, Any]] = {}
+        # Within one of the model's steps: the whole steps taken, and each agent's turns besides.
+        self._counted_in, self._whole_steps, self._repeat = -1, 0, 0
+        self._extra_turns: Counter[OpinionAgent] = Counter()
+
+    def count(self, agent: OpinionAgent | None = None) -> None:
+        """Note a whole step or one agent's turn, so that another under this number draws anew."""
+        if self._counted_in != self.run.model.steps:
+            self._counted_in, self._whole_steps = self.run.model.steps, 0
+            self._extra_turns.clear()
+        if agent is None:
+            self._repeat = self._whole_steps + max(self._extra_turns.values(), default=0)
+            self._whole_steps += 1
+        else:
+            self._repeat = self._whole_steps + self._extra_turns[agent]
+            self._extra_turns[agent] += 1
 
     @property
     def is_busy(self) -> bool:
         return self._in_step or self._current is not None
+
+    @property
+    def is_meeting(self) -> bool:
+        return self.is_busy and self._in_company
 
     def take_step(self, everyone: list[OpinionAgent]) -> None:
         plain = OpinionAgent.step, OpinionAgent.advance
@@ -60,19 +81,39 @@ class Turns:
                 is_here = self.run.model._population.holds
                 for turn, agent in enumerate(agents):
                     self._turn = turn if is_drawn else None
-                    if is_here(agent):
+                    if stage in agent.stages and is_here(agent):
                         agent.step()
                 self._turn = None
-                for agent in filter(is_here, dict.fromkeys(agents)):
-                    agent.advance()
+                for agent in dict.fromkeys(agents):
+                    if stage in agent.stages and is_here(agent):
+                        agent.advance()
+                self.run.agents_are_ahead = True
         finally:
             self._stage, self._in_step, self._turn = 0, False, None
             self._unpublished.clear()
 
-    def take(self, agents: Sequence[OpinionAgent]) -> None:
-        self.run.model._population.settle()
-        if not self.agent_type.stages:
+    def take_one(self, agent: OpinionAgent) -> None:
+        """Give an agent a turn, in the model's step or at the user's own call."""
+        if self._in_step:
+            self.take([agent])
             return
+        if len(self.agent_type.stages) > 1:
+            raise RuleError(
+                f"{self.agent_type.__name__} has several stages, which only the model's own step "
+                "can run; call super().step() in yours."
+            )
+        if self._unpublished.get(agent):
+            raise RuleError(
+                "An agent took a second turn before its first was shown. After do('step'), call "
+                "do('advance'); or call both on each agent, for one to move after another."
+            )
+        self.run.model._population.settle()
+        self.count(agent)
+        if agent.stages and "_index" in vars(agent):
+            self.take([agent])
+            self.run.agents_are_ahead = self.run.tier.kernel is None
+
+    def take(self, agents: Sequence[OpinionAgent]) -> None:
         stage = self.agent_type.stages[self._stage]
         self._in_company, gives_opinion = stage == MEET, stage == UPDATE
         rules = {
@@ -108,10 +149,10 @@ class Turns:
             self._replaced.clear()
 
     def all_finished(self) -> bool:
-        """Ask each agent whose type can say. None may change anything meanwhile."""
+        """Ask each agent who moves. None may change anything meanwhile."""
         self._may_assign = False
         try:
-            return all(getattr(agent, FINISHED, lambda: True)() for agent in self.run.agents)
+            return all(getattr(agent, FINISHED)() for agent in self.run.agents if agent.stages)
         finally:
             self._may_assign = True
 
@@ -138,7 +179,7 @@ class Turns:
         self.run.agents_are_ahead = in_python
 
     def _set(self, agent: OpinionAgent, name: str, value: Any) -> None:
-        if name in agent.__dict__:
+        if self.run.tier.kernel is None:
             agent.__dict__[name] = value
         else:
             self.run.put(name, agent._index, value)
@@ -146,61 +187,29 @@ class Turns:
     def assign(self, agent: OpinionAgent, name: str, value: Any) -> bool:
         """Check an assignment to an agent's attribute, and make it if that is a column."""
         run, is_column = self.run, name in self.agent_type._columns or name in DERIVED
-        if is_column and not self._may_assign:
-            raise RuleError(misplaced_assignment(name, own=True))
-        if self.is_busy and name in run.state and run.is_pinned(agent._index):
-            is_own = self._current in (None, agent) or self._in_company
-            if is_own:
-                return True
-        if self._current is not None:
-            is_state = name in run.state and (name != "opinion" or self._in_company)
-            is_own = agent is self._current or self._in_company
-            if not is_own or (is_column and not is_state):
-                raise RuleError(misplaced_assignment(name, is_own))
-            if is_state:
-                before = getattr(agent, name)
-                if not self._in_company:
-                    self._replaced.setdefault(name, before)
-                is_row = isinstance(before, np.ndarray)
-                value = Row.of(np.broadcast_to(value, before.shape)) if is_row else float(value)
-                self._set(agent, name, value)
-        elif is_column:
-            starts_there = name == "opinion" and run.model.steps == 0
-            for column in [name, "first_opinion"] if starts_there else [name]:
-                run.put(column, agent._index, self._checked(agent, name, value))
-        elif name in self.agent_type.measures:
-            raise InputError(
-                f"{name} follows from {', '.join(run.state[:1])}; assign to that instead."
-            )
-        elif name in run.tier.rule.members and run.tier.kernel:
-            raise InputError(
-                f"{name} is part of the compiled rule, the same for every agent; declare it as a "
-                'Trait, or say engine="python".'
-            )
+        is_own = self._current is None or self._current is agent or self._in_company
+        if not is_own or (is_column and not self._may_assign):
+            raise RuleError(misplaced_assignment(name, is_own))
+        is_kept = self.is_busy and name in run.state and run.is_pinned(agent._index)
+        if self._current is None:
+            return is_kept or assign_to_agent(run, agent, name, value)
+        if is_column and not (name in run.state and (name != "opinion" or self._in_company)):
+            raise RuleError(misplaced_assignment(name, is_own))
+        if is_column and not is_kept:
+            before = getattr(agent, name)
+            if not self._in_company:
+                self._replaced.setdefault(name, before)
+            is_row = isinstance(before, np.ndarray)
+            value = Row.of(np.broadcast_to(value, before.shape)) if is_row else float(value)
+            self._set(agent, name, value)
         return is_column
 
-    def _checked(self, agent: OpinionAgent, name: str, value: Any) -> Any:
-        column = self.run.columns.layout.column(name)
-        if column.per != "agent":
-            cure = f"assign to model.{name}" if column.is_on_model else "give it to the model"
-            raise InputError(f"{name} is a setting of the whole run; {cure}.")
-        if name not in (*type(agent)._columns, *DERIVED):
-            raise InputError(f"A {type(agent).__name__} has no {name} to change.")
-        return self.changeable(type(agent), name, value, agent.node)
-
-    def changeable(self, owner: Any, name: str, value: Any, *node: Any) -> Any:
-        """Return a value that a user assigns during a run, or refuse it."""
-        allowed, column = getattr(self.agent_type, name), self.run.columns.layout.column(name)
-        is_prepared = owner.prepare.__code__ is not OpinionAgent.prepare.__code__
-        is_read = name in self.run.tier.rule.reads(self.agent_type.measures)
-        is_fixed = isinstance(allowed, Grid) or name in self.agent_type.partners.settings
-        if is_fixed or (is_prepared and not (column.is_state or is_read)):
-            raise InputError(f"{name} only shapes the start of a run; give it to the model.")
-        if not column.length:
-            return allowed.checked(value, *node)
-        if np.shape(value) != (column.length,):
-            raise InputError(f"{name} is a row; it needs {column.length} numbers.")
-        return Row.of([allowed.checked(entry, *node) for entry in value])
+    def borrowed(self, agent: OpinionAgent, name: str) -> Any:
+        """Return, as compiled code does, a method or constant of the type whose turn it is."""
+        if self._current is None or type(self._current) is type(agent):
+            raise AttributeError(f"{type(agent).__name__!r} object has no attribute {name!r}")
+        member = inspect.getattr_static(type(self._current), name)
+        return member.__get__(agent, type(agent)) if hasattr(member, "__get__") else member
 
     def forget_ties(self) -> None:
         self._heard.clear()
@@ -230,11 +239,9 @@ class Turns:
         ties = self._heard[key]
         if self.run.ties.links is not None:
             return ties[agent._index]
-        return (
-            ties
-            if key and listener.hears_itself
-            else ties[: agent._index] + ties[agent._index + 1 :]
-        )
+        if key and listener.hears_itself:
+            return ties
+        return ties[: agent._index] + ties[agent._index + 1 :]
 
     def draws(self, shared: bool) -> Draws | None:
         """Return the random stream of the turn that is being taken, if one is."""
@@ -249,5 +256,7 @@ class Turns:
         serial = self.run.model.steps * len(self.agent_type.stages) + self._stage
         draws = Draws(0)
         draws.key = int(subkeys(self.run.columns[KEY].view(np.int64)[0], serial, 1)[0])
+        if self._repeat:
+            draws.key = key_of(draws.key, "repeat", self._repeat)
         draws.drawn = turn * DRAWS_A_TURN
         return draws

@@ -3,7 +3,7 @@
 import inspect
 import math
 from collections.abc import Mapping
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ import pandas as pd
 from ..engine.columns import Floats
 from ..engine.draws import numpy_generator
 from ..errors import InputError, whole_number
+from ..limits import VALUES
 from ..networks.ties import Ties
 from .ranges import Range
 from .sources import (
@@ -53,6 +54,8 @@ def as_grid(given: Any, allowed: Range) -> Given:
         if len(set(given)) < len(given):
             raise InputError(f"{allowed.name} has a name twice; each must differ.")
         return Given((allowed.name,), np.arange(len(given), dtype=float)[None], np.array(given))
+    if isinstance(given, Integral):
+        VALUES.check(int(given), allowed.name, "Give it fewer points.")
     if isinstance(given, Real) and allowed.span:
         gaps, (low, high) = whole_number(allowed.name, given, 2) - 1, allowed.span
         given = low + (high - low) * np.arange(gaps + 1) / gaps

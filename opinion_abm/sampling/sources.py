@@ -52,7 +52,7 @@ class Uniform:
 
 @dataclass(frozen=True)
 class AnyChoice:
-    """A default that gives each agent one of the input's choices, all equally likely."""
+    """A default that gives each agent any of the input's choices or whole numbers."""
 
     def __repr__(self) -> str:
         return "uniform on the choices"
@@ -90,7 +90,9 @@ def as_source(given: Any, allowed: Range, ties: Ties) -> Source:
     if isinstance(given, Uniform):
         return _uniform(name, len(nodes), given.low, given.high)
     if isinstance(given, AnyChoice):
-        return _any_choice(name, len(nodes), np.array(allowed.values))
+        low, high = allowed.spanned("a first value")
+        values = np.array(allowed.values or np.arange(math.ceil(low), math.floor(high) + 1.0))
+        return _any_choice(name, len(nodes), values[allowed.allows(values)])
     if isinstance(given, PerTrial) or hasattr(given, "rvs"):
         return _distribution(given, allowed, len(nodes))
     if callable(given):

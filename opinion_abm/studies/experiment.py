@@ -14,6 +14,7 @@ from ..engine.batches import LANES, Batch, Unsound, run_batch
 from ..engine.columns import KEY, Floats
 from ..engine.rules import MEET
 from ..engine.teams import Team, can_share
+from ..errors import InputError
 from ..model.faults import fault_error, first_fault
 from ..model.opinion_model import OpinionModel
 from ..model.setup import Setup
@@ -183,8 +184,20 @@ class Experiment:
                     model.step()
                 found["steps_run"].append(model.steps)
                 for name in wanted:
-                    found[name].append(model._run.column(name).copy())
+                    found[name].append(self._in_order(model, name))
             yield {name: np.array(by_stop)[:, None] for name, by_stop in found.items()}
+
+    def _in_order(self, model: OpinionModel, name: str) -> Floats:
+        """Return a column in the order of the study's nodes, whoever has come or gone."""
+        nodes, values = model.ties.nodes, model._run.column(name).copy()
+        if model._run.columns.layout.column(name).per != "agent" or nodes.equals(self.setup.nodes):
+            return values
+        for node in nodes.symmetric_difference(self.setup.nodes, sort=False).tolist():
+            raise InputError(
+                f"The node {node!r} came or went during a trial, but a study's results are by "
+                "node. Give a newcomer the label of one who left, or use mesa.batch_run."
+            )
+        return values[nodes.get_indexer(self.setup.nodes)]
 
     def _compiled(self, trials: range, stops: list[int], wanted: list[str]) -> Iterator[Values]:
         setup, tier = self.setup, self.tier(len(trials))

@@ -179,3 +179,97 @@ def test_finished_may_not_assign():
     for engine in "python", "compiled":
         with pytest.raises(oa.RuleError, match="assigned to memory"):
             oa.OpinionModel(Sly, 1, engine=engine).step()
+
+
+class Walker(oa.OpinionAgent):
+    def update(self):
+        return self.random.random()
+
+
+class Shuffling(oa.OpinionModel):
+    def step(self):
+        self.agents.shuffle_do("step")
+
+
+def test_meetings_that_the_user_schedules_show_in_the_model(after):
+    assert after(Shuffling(Pusher, 2, opinion=[0, 1], engine="python")) == [0.5, 0.5]
+
+
+def test_updates_that_are_never_shown_are_refused(after):
+    with pytest.raises(oa.RuleError, match="advance"):
+        after(Shuffling(Walker, 2, engine="python"), 2)
+    with pytest.raises(oa.RuleError, match="several stages"):
+        after(Shuffling(oa.BayesianLearner, 2, engine="python"))
+
+
+def test_turns_within_one_of_the_models_steps_draw_anew(engine):
+    model, seen = oa.OpinionModel(Walker, 1, engine=engine), set()
+    model.step()
+    for _ in range(3):
+        seen.add(model.opinions[0])
+        model.agents.do("step").do("advance")
+    assert len(seen) == 3
+
+
+def test_any_edit_of_the_graph_shows_at_once():
+    model = averaging(nx.star_graph(2))
+    hub, graph = model.agents[0], model.grid.G
+    assert hub.influence > 0.4
+    graph[1][0]["weight"] = 3
+    assert [weight for _, weight in hub.ties] == [0.75, 0.25]
+    graph.edges[1, 0].update(weight=1)
+    graph.add_edge(1, 2)
+    assert hub.influence == pytest.approx(1 / 3)
+    graph.nodes[0]["party"] = "red"
+    assert hub.attributes == {"party": "red"}
+
+
+def test_a_new_zealot_takes_what_the_model_gave_zealots():
+    town = oa.Mixed({oa.BoundedConfidence: 0.5, oa.Zealot: 0.5})
+    model = oa.OpinionModel(
+        town, 4, zealot_opinion=1, zealot_share=0.25, opinion=[0, 0.1, 0.2, 0.3]
+    )
+    assert oa.Zealot(model, "plain").opinion == 1
+    assert oa.Zealot(model, "own", opinion=-1).opinion == -1
+
+
+def test_a_trait_is_not_assigned_on_the_model():
+    with pytest.raises(oa.InputError, match=r"agents\.set"):
+        averaging(2).susceptibility = 0
+
+
+def test_a_study_keeps_values_with_their_nodes():
+    class Renewing(oa.OpinionModel):
+        def step(self):
+            self.agents[0].remove()
+            if self.steps == 1:
+                oa.DeGroot(self, 0, opinion=1)
+
+    def ends(steps):
+        options = {"opinion": [0, 0.1, 0.2], "model_type": Renewing, "engine": "python"}
+        study = oa.Study(oa.DeGroot, nx.empty_graph(3), steps=steps, **options)
+        return study.ensemble(1).dataset.opinion.values.tolist()
+
+    assert ends(1) == [[1, 0.1, 0.2]]
+    with pytest.raises(oa.InputError, match="node 1 came or went"):
+        ends(2)
+
+
+def test_a_meeting_sees_the_model_as_it_is():
+    class Adder(oa.OpinionAgent):
+        def meet(self, other):
+            self.opinion = self.model.opinions.max() + 0.25
+
+    model = oa.OpinionModel(Adder, 3, opinion=0, engine="python")
+    model.step()
+    assert sorted(model.opinions) == [0.25, 0.5, 0.75]
+
+
+def test_assigned_shares_must_sum_to_one_by_the_next_step():
+    model = oa.OpinionModel(oa.ClassificationBased, 2)
+    model.agents.set("radicalism", 1)
+    with pytest.raises(oa.InputError, match="must sum to 1"):
+        model.step()
+    model.agents.set("conformism", 0).set("stubbornness", 0)
+    model.step()
+    assert model.steps == 1

@@ -1,4 +1,5 @@
 import networkx as nx
+import numpy as np
 import pytest
 from scipy import stats
 
@@ -99,3 +100,33 @@ def test_tiers_agree_on_audiences_in_a_network_for_each_trial(seen):
         for e in ("python", "compiled")
     )
     assert first == second
+
+
+def test_a_whole_opinion_starts_whole_and_must_stay_so(engine):
+    class Likert(oa.OpinionAgent):
+        opinion = oa.State(1, 7, whole=True)
+
+        def update(self):
+            return int(self.opinion / 2) + 1 if self.model.steps == 1 else 2.5
+
+    model = oa.OpinionModel(Likert, 200, rng=1, engine=engine)
+    assert set(model.opinions) == set(range(1, 8))
+    model.step()
+    assert set(model.opinions) == {1, 2, 3, 4}
+    with pytest.raises(oa.RuleError, match="a whole number"):
+        model.step()
+
+
+@pytest.mark.parametrize("engine", ["python", "compiled"])
+def test_lists_of_numbers_and_rows_of_flags_compile(engine, after):
+    class Culture(oa.OpinionAgent):
+        features = oa.Grid(default=2)
+        taste = oa.Trait(over="features")
+
+        def update(self):
+            alike = [one.opinion for one, _ in self.ties if (one.taste == self.taste)[1]]
+            return np.mean(alike) + np.median(alike) if alike else 0
+
+    taste = [[0, 1], [1, 1], [2, 1], [0, 0]]
+    model = oa.OpinionModel(Culture, 4, taste=taste, opinion=[0, 0.25, 0.5, 1], engine=engine)
+    assert after(model) == [0.75, 0.5, 0.25, 0]

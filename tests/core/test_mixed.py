@@ -193,3 +193,48 @@ def test_a_table_draws_opinions_for_all_but_the_zealots():
     model = study.model(1, cell=table.isel(opinion_set=0, trait_set=0))
     assert np.flatnonzero(model.opinions == 1).tolist() == model.pinned
     assert len(model.pinned) == 2
+
+
+def test_an_own_step_runs_only_in_its_own_stage(after):
+    class Drifter(oa.OpinionAgent):
+        def step(self):
+            self.opinion += 0.125
+
+    town = oa.Mixed({oa.Deffuant: 1, Drifter: [1, 2]})
+    assert after(oa.OpinionModel(town, nx.empty_graph(3), opinion=0, engine="python")) == [
+        0,
+        0.125,
+        0.125,
+    ]
+
+
+def test_every_agent_has_its_kind_and_every_trait(engine):
+    model = oa.OpinionModel(oa.Mixed({oa.BoundedConfidence: 1, oa.Zealot: [0]}), 2, engine=engine)
+    model.step()
+    assert model.agents.get(["kind", "radius"]) == [[1, 0.4], [0, 0.4]]
+
+
+def test_a_zealot_answers_with_the_listeners_methods(engine, after):
+    class Asker(oa.OpinionAgent):
+        SHYNESS = 2
+
+        def spoken(self):
+            return self.opinion / self.SHYNESS
+
+        def update(self):
+            return sum(other.spoken() for other, _ in self.ties)
+
+    town = oa.Mixed({Asker: 1, oa.Zealot: [0]})
+    assert after(oa.OpinionModel(town, 2, opinion=[1, 0], engine=engine)) == [1, 0.5]
+
+
+def test_prepare_sees_every_types_first_opinions():
+    class Measured(oa.BEBA):
+        gap = oa.Trait(internal=True)
+
+        @classmethod
+        def prepare(cls, values, given):
+            return values | {"gap": values["opinion"] - values["opinion"].mean(-1, keepdims=True)}
+
+    model = oa.OpinionModel(oa.Mixed({Measured: 1, oa.Zealot: [1]}), 2, opinion=0, zealot_opinion=1)
+    assert model.values("gap")[0] == -0.5
