@@ -30,7 +30,7 @@ MODELS = [
     ("WeightedMedian", {}, []),
     ("Deffuant", {"radius": 0.4, "rate": 0.5}, ["pyseldonlib", "ndlib", "defSim"]),
     ("DeffuantWithBias", {"radius": 0.4, "bias": 1.5}, ["ndlib"]),
-    ("DeffuantWithRepulsion", {"radius": 0.4}, ["ndlib", "defSim"]),
+    ("Deffuant", {"radius": 0.4, "tolerance": 1.2}, ["ndlib", "defSim"]),
     ("WeightedHK", {"radius": 0.4}, ["ndlib"]),
     ("MultiTopic", {"radius": 0.6, "topics": 2}, ["defSim"]),
     ("Voter", {"noise": 0}, ["graph-tool", "ndlib"]),
@@ -40,7 +40,14 @@ MODELS = [
     ("Sznajd", {}, ["ndlib"]),
 ]
 # No peer has exactly these rules, so they meet the nearest.
-ALIKE = "DeffuantWithRepulsion", "MultiTopic", "MajorityRule"
+ALIKE = "Deffuant with repulsion", "MultiTopic", "MajorityRule"
+
+
+def title(model, inputs):
+    variant = " with noise" * bool(inputs.get("noise")) + " with repulsion" * (
+        "tolerance" in inputs
+    )
+    return model + variant
 
 
 @cache
@@ -96,7 +103,7 @@ def peers_times(models):
             continue
         name, answers = answered
         for (number, agents), (seconds, runs) in zip(keys, answers, strict=True):
-            note = f", scaled from {runs} small runs"
+            note = f", scaled from {runs} of the small runs"
             whole = 1000 * seconds * RUNS[agents]
             times[number, agents].append((whole, name, note if runs < RUNS[agents] else ""))
             if rival in IN_PYTHON:
@@ -113,14 +120,15 @@ def classics(names=()):
             micros(partial(study.likelihood, RUNS[agents], workers=workers), 1000, repeats=2)
             for workers in (1, 2)
         )
-        job = f"{model}{' with noise' * bool(inputs.get('noise'))}, {RUNS[agents]:,} × {agents:,}"
+        job = f"{title(model, inputs)}, {RUNS[agents]:,} × {agents:,}"
         if missing := [rival for rival in wanted if rival != "SciPy" and not is_found(rival)]:
             job += f" (not timed: {', '.join(missing)})"
         against = {}
         if peers:
             time, name, note = min(peers)
-            against[f"{name}{' (a like rule)' * (model in ALIKE)} on one thread{note}"] = time
-        row(job, one, f"ms on one thread, {two:.3g} on two", **against)
+            name += " (its nearest rule)" * (title(model, inputs) in ALIKE)
+            against[f"{name} on one thread{note}"] = time
+        row(job, one, f"ms on one thread, {two:,.{int(two < 100)}f} on two", **against)
 
 
 def is_found(rival):

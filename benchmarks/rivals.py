@@ -95,13 +95,13 @@ def ndlib(model, inputs, ties, steps):
             op.AlgorithmicBiasModel,
             {"epsilon": get("radius"), "gamma": get("bias")},
         ),
-        "DeffuantWithRepulsion": (op.ARWHKModel, {"epsilon": get("radius"), "method_variant": 2}),
+        "repulsion": (op.ARWHKModel, {"epsilon": get("radius"), "method_variant": 2}),
         "WeightedHK": (op.WHKModel, {"epsilon": get("radius")}),
         "Voter": (op.VoterModel, {}),
         "QVoter": (op.QVoterModel, {"q": get("panel_size")}),
         "MajorityRule": (op.MajorityRuleModel, {"q": get("group_size")}),
         "Sznajd": (op.SznajdModel, {}),
-    }[model]
+    }["repulsion" if "tolerance" in inputs else model]
     is_one_turn = model in ("Voter", "QVoter", "MajorityRule", "Sznajd")
     settings = Configuration()
     for name, value in (parameters | {"fraction_infected": 0.5}).items():
@@ -144,7 +144,7 @@ def defsim(model, inputs, ties, steps):
         run = Simulation(
             graph_of(ties),
             attributes_initializer="random_continuous",
-            influence_function="weighted_linear" if "Repulsion" in model else "bounded_confidence",
+            influence_function="weighted_linear" if "tolerance" in inputs else "bounded_confidence",
             dissimilarity_measure="euclidean",
             communication_regime="many-to-one" if several else "one-to-one",
             parameter_dict=parameters,

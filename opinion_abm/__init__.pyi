@@ -7,7 +7,6 @@ from .agents.bounded_confidence import BoundedConfidence as BoundedConfidence
 from .agents.classification_based import ClassificationBased as ClassificationBased
 from .agents.deffuant import Deffuant as Deffuant
 from .agents.deffuant_with_bias import DeffuantWithBias as DeffuantWithBias
-from .agents.deffuant_with_repulsion import DeffuantWithRepulsion as DeffuantWithRepulsion
 from .agents.degroot import DeGroot as DeGroot
 from .agents.friedkin_johnsen import FriedkinJohnsen as FriedkinJohnsen
 from .agents.majority_rule import MajorityRule as MajorityRule

@@ -31,7 +31,7 @@ History = list[dict[str, pd.DataFrame]]
 
 
 def check_agent(
-    agent_type: Any, *, steps: int = 10, rng: int = 0, **inputs: Any
+    agent_type: Any, *, steps: int = 10, rng: int = 0, weight: str | None = "weight", **inputs: Any
 ) -> tuple[Engine, ...]:
     """Run a type on small networks, and raise `AssertionError` at the first fault.
 
@@ -46,6 +46,8 @@ def check_agent(
         A subclass of `OpinionAgent`, or a `Mixed` population.
     steps, rng
         The length of each run, and the seed.
+    weight
+        The edge attribute that holds the networks' weights, or None for networks without any.
     **inputs
         As for `OpinionModel`; those given are never varied. The networks are the check's own, so
         give numbers, distributions or functions, and not values by node.
@@ -62,13 +64,13 @@ def check_agent(
     """
     __tracebackhide__ = True
     steps, rng = whole_number("steps", steps, 1), whole_number("rng", rng, 0)
-    connected, with_isolates = _networks(getattr(agent_type, "negative_ties", False), rng)
+    connected, with_isolates = _networks(getattr(agent_type, "negative_ties", False), rng, weight)
     with warnings.catch_warnings(action="ignore", category=SlowRuleWarning):
-        fastest = Study(agent_type, connected, steps=steps, rng=rng, **inputs).engine
+        fastest = Study(agent_type, connected, steps=steps, rng=rng, weight=weight, **inputs).engine
     tiers = _TIERS[: _TIERS.index(fastest) + 1]
-    given = Setup(agent_type, connected, "weight", rng, inputs).given
+    given = Setup(agent_type, connected, weight, rng, inputs).given
     for start, varied in _starts(agent_type, given):
-        case = _Case(agent_type, with_isolates, inputs | varied, steps, rng, start)
+        case = _Case(agent_type, with_isolates, inputs | varied, steps, rng, weight, start)
         replace(case, graph=connected).run("fails where everyone hears someone")
         expected = case.run("fails where some agents hear nobody, so that self.ties is empty")
         case.repeats(expected, "gives two runs for one seed; draw from self.random alone")
@@ -85,6 +87,7 @@ class _Case:
     inputs: dict[str, Any]
     steps: int
     rng: int
+    weight: str | None
     start: str
     engine: Engine = "python"
 
@@ -98,7 +101,12 @@ class _Case:
         state = ["opinion", *(name for name in declared if isinstance(declared[name], State))]
         try:
             model = OpinionModel(
-                self.agent_type, self.graph, rng=self.rng, engine=self.engine, **self.inputs
+                self.agent_type,
+                self.graph,
+                rng=self.rng,
+                weight=self.weight,
+                engine=self.engine,
+                **self.inputs,
             )
             for _ in range(self.steps):
                 model.step()
@@ -110,21 +118,27 @@ class _Case:
             raise self.failure(fault, f"{type(error).__name__}: {error}") from error
         return history
 
-    def repeats(self, expected: History, fault: str, nodes: list[Any] | None = None) -> None:
-        """Fail unless the run is the expected one, whose nodes are `nodes` here."""
+    def repeats(self, expected: History, fault: str, by_label: bool = False) -> None:
+        """Fail unless the run is the expected one. Nodes are matched by position or by label."""
         __tracebackhide__ = True
         for step, tables in enumerate(self.run(fault), 1):
             for name, table in tables.items():
-                want = expected[step - 1][name].to_numpy()
-                got = table.to_numpy()[table.index.get_indexer(nodes) if nodes else slice(None)]
+                first = expected[step - 1][name]
+                if len(first) != len(table):
+                    sizes = f"one run has {len(first)} agents and the other {len(table)}"
+                    raise self.failure(fault, f"after step {step}, {sizes}.")
+                want, got = (
+                    first.to_numpy(),
+                    (table.reindex(first.index) if by_label else table).to_numpy(),
+                )
                 for at in map(tuple, np.argwhere(~np.isclose(got, want, _ROUNDING, _ROUNDING))):
                     values = f"{want[at]:.12g} in one run and {got[at]:.12g} in the other"
                     raise self.failure(
-                        fault, f"after step {step}, node {at[0]}'s {name} is {values}."
+                        fault, f"after step {step}, node {first.index[at[0]]}'s {name} is {values}."
                     )
 
 
-def _networks(signed: bool, seed: int) -> tuple[nx.DiGraph, nx.DiGraph]:
+def _networks(signed: bool, seed: int, weight: str | None) -> tuple[nx.DiGraph, nx.DiGraph]:
     """Return an uneven, directed and weighted network, and a copy with three who hear nobody."""
     rng = np.random.default_rng(seed)
     graph = nx.gnp_random_graph(_AGENTS, 0.3, seed, directed=True)
@@ -132,10 +146,11 @@ def _networks(signed: bool, seed: int) -> tuple[nx.DiGraph, nx.DiGraph]:
     graph.add_edges_from((node, node) for node in range(0, _AGENTS, 2))
     for speaker, listener, edge in graph.edges(data=True):
         is_negative = signed and speaker != listener and rng.random() < 0.3
-        edge["weight"] = rng.uniform(0.1, 1) * (-1 if is_negative else 1)
+        edge |= {weight: rng.uniform(0.1, 1) * (-1 if is_negative else 1)} if weight else {}
     with_isolates = graph.copy()
     broadcaster, soliloquist, hermit = range(_AGENTS, _AGENTS + 3)
-    with_isolates.add_weighted_edges_from([(broadcaster, 0, 1), (soliloquist, soliloquist, 1)])
+    edges = [(broadcaster, 0), (soliloquist, soliloquist)]
+    with_isolates.add_edges_from(edges, **({weight: 1} if weight else {}))
     with_isolates.add_node(hermit)
     return graph, with_isolates
 
@@ -180,7 +195,7 @@ def _check_labels(case: _Case, expected: History) -> None:
     replace(case, graph=renamed).repeats(expected, "depends on the nodes' labels")
 
     # Draws go by position, so in another order a run is the same only if none is made in it.
-    setup = Setup(agent_type, case.graph, "weight", case.rng, case.inputs)
+    setup = Setup(agent_type, case.graph, case.weight, case.rng, case.inputs)
     drawn = {name for source in setup.sources if source.varies for name in source.names}
     draws = MEET in agent_type.stages or "random" in rule_of(agent_type).reads()
     if draws or drawn - agent_type.declared.keys() or setup.shorthand_for:
@@ -196,4 +211,4 @@ def _check_labels(case: _Case, expected: History) -> None:
     backwards.add_nodes_from(reversed(nodes))
     backwards.add_edges_from(reversed(list(case.graph.edges(data=True))))
     reordered = replace(case, graph=backwards, inputs=shared | by_node)
-    reordered.repeats(expected, "depends on the order of the nodes or of self.ties", nodes)
+    reordered.repeats(expected, "depends on the order of the nodes or of self.ties", by_label=True)

@@ -1,6 +1,8 @@
 from .base import OpinionAgent
 from .traits import Trait
 
+ROUNDING = 1e-12  # so that rounding never decides about answers exactly a radius apart
+
 
 class BoundedConfidence(OpinionAgent):
     """Takes the mean of the opinions that are close to its own, its own included.
@@ -17,7 +19,7 @@ class BoundedConfidence(OpinionAgent):
     tie_weights = "none"
 
     def update(self) -> float:
-        reach = self.radius + 1e-12  # so that answers exactly a radius apart hear each other
+        reach = self.radius + ROUNDING
         own = heard = self.opinion
         count = 1.0
         for other, _ in self.ties:

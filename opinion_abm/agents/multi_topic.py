@@ -1,5 +1,6 @@
 from ..sampling.sources import Uniform
 from .base import OpinionAgent
+from .bounded_confidence import ROUNDING
 from .traits import Grid, State, Trait, measure
 
 
@@ -7,7 +8,7 @@ class MultiTopic(OpinionAgent):
     """Bounded confidence on several topics: it hears those who are close on all taken together.
 
     All at once, the vector `x_i` becomes the mean of itself and each neighbour's `x_j` for which
-    the Euclidean distance `‖x_j − x_i‖ ≤ r`.
+    the Euclidean distance `‖x_j − x_i‖ ≤ r`. An agent with the radius 0 is a zealot.
 
     References
     ----------
@@ -22,7 +23,7 @@ class MultiTopic(OpinionAgent):
     stages = ("listen",)
 
     def listen(self) -> None:
-        reach = self.radius + 1e-12  # so that answers exactly a radius apart hear each other
+        reach = self.radius + ROUNDING
         heard, count = self.views, 1.0
         for other, _ in self.ties:
             gap = other.views - self.views

@@ -1,6 +1,7 @@
 from typing import Self
 
 from .base import OpinionAgent
+from .bounded_confidence import ROUNDING
 from .traits import Trait
 
 
@@ -22,7 +23,7 @@ class WeightedHK(OpinionAgent):
     random_turns = True
 
     def meet(self, _partner: Self) -> None:
-        reach = self.radius + 1e-12  # so that answers exactly a radius apart hear each other
+        reach = self.radius + ROUNDING
         heard, count, full_trust = 0.0, 0, 1.0
         for other, trust in self.ties:
             full_trust = max(full_trust, trust)

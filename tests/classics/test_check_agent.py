@@ -88,6 +88,16 @@ def test_a_type_that_needs_python_is_checked_there_without_a_warning():
     assert oa.testing.check_agent(Native) == ("python",)
 
 
+def test_a_rule_that_adds_plain_edges_is_checked_on_networks_without_weights():
+    class Networker(oa.OpinionAgent):
+        def update(self):
+            for other, _ in self.ties:
+                self.model.grid.G.add_edge(self.node, other.node)
+            return self.opinion
+
+    assert oa.testing.check_agent(Networker, steps=2, weight=None) == ("python",)
+
+
 def test_a_mixed_population_is_checked_as_a_whole():
     with pytest.raises(AssertionError, match="some agents hear nobody"):
         oa.testing.check_agent(oa.Mixed({Sociable: 0.9, oa.Zealot: 0.1}))

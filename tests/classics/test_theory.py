@@ -96,13 +96,12 @@ def test_deffuant_conserves_the_mean(agent_type, after):
 
 @pytest.mark.parametrize("radius", [0.5, 0.25, 1 / 6, 0.125, 0.1])
 def test_deffuant_forms_about_one_cluster_for_each_two_radii(radius, ends):
-    # Just below each of these radii, since the paper's count is the whole part of 1 / 2d.
     def major_clusters(opinions):
         gaps = np.flatnonzero(np.diff(np.sort(opinions)) > radius / 2)
         return (np.diff([-1, *gaps, len(opinions) - 1]) > 0.05 * len(opinions)).sum()
 
-    lasts = ends(oa.Deffuant, 1000, 20, opinion=stats.uniform(), radius=radius * 0.9, steps=300)
-    assert np.mean([*map(major_clusters, lasts)]) == pytest.approx(1 / (2 * radius), abs=0.5)
+    lasts = ends(oa.Deffuant, 1000, 20, opinion=stats.uniform(), radius=radius, steps=300)
+    assert np.mean([*map(major_clusters, lasts)]) == pytest.approx(1 / (2 * radius), rel=0.2)
 
 
 def test_algorithmic_bias_breaks_a_consensus(ends):

@@ -75,7 +75,7 @@ def test_the_nearest_weighted_median(own, own_weight, weights, expected, unshare
     )
 
 
-@pytest.mark.parametrize("agent_type", [oa.Deffuant, oa.DeffuantWithBias, oa.DeffuantWithRepulsion])
+@pytest.mark.parametrize("agent_type", [oa.Deffuant, oa.DeffuantWithBias])
 @pytest.mark.parametrize(
     ("inputs", "expected"),
     [
@@ -102,7 +102,12 @@ def test_rounding_does_not_bring_answers_within_the_radius(unshared, after):
 )
 def test_a_distant_pair_moves_apart(opinion, expected, unshared, after):
     inputs = {"opinion": opinion, "tolerance": 0.5, "rate": 0.1, "engine": unshared}
-    assert after(oa.DeffuantWithRepulsion, nx.path_graph(2), **inputs) == pytest.approx(expected)
+    assert after(oa.Deffuant, nx.path_graph(2), **inputs) == pytest.approx(expected)
+
+
+def test_only_the_intolerant_side_is_repelled(unshared, after):
+    inputs = {"opinion": [-0.7, 0.7], "tolerance": [2, 1.2], "engine": unshared}
+    assert after(oa.Deffuant, nx.path_graph(2), **inputs) == [-0.7, 1]
 
 
 def test_a_strong_bias_hides_the_further_neighbour(unshared, heard_by_one):
