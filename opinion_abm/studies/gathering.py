@@ -66,7 +66,7 @@ def gather(analysis: Analysis[Result], trials: int, runner: Runner) -> Result:
             if checkpoint:
                 checkpoint.keep(as_dataset(so_far.result()))
 
-        chores = [_Chore(keep, 1, seconds=3, share=0.01)] if checkpoint else []
+        chores = [_Chore(keep, 1, seconds=3, share=0.015)] if checkpoint else []
         if watch := runner.watch:
             chores.append(_Chore(lambda: watch(so_far.result()), 0, seconds=0.1, share=0.1))
         left = range(so_far.first, trials)

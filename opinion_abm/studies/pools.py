@@ -16,6 +16,8 @@ from .parcels import Parcel
 
 # A task for another process should last this long, so that sending it costs next to nothing.
 _SECONDS_A_TASK = 1.0
+# On a large cluster tasks last longer, so that the scheduler gets no more than this many.
+_TASKS_A_SECOND = 25
 _SECONDS_A_TICK = 0.25
 
 
@@ -30,10 +32,13 @@ class Job:
 
     def __call__(self, number: int, trials: range) -> Any:
         """Return the result of one block of an experiment, or of several joined."""
-        starts = range(trials.start - trials.start % self.size, trials.stop, self.size)
-        blocks = [range(max(at, trials.start), min(at + self.size, trials.stop)) for at in starts]
-        results = [self.work(self.experiments[number], block) for block in blocks]
-        return self.join(results) if self.join else results[0]
+        first, last = trials[0] // self.size, trials[-1] // self.size
+        if first == last or self.join is None:
+            return self.work(self.experiments[number], trials)
+        # By halves, so that few results are held and few are copied often.
+        middle = (first + last + 1) // 2 * self.size
+        halves = range(trials.start, middle), range(middle, trials.stop)
+        return self.join([self(number, half) for half in halves])
 
 
 @dataclass(eq=False)
@@ -122,12 +127,16 @@ class Distant(Pool):
         self._seconds_a_block: dict[int, float] = {}
         self._stride = 1
 
+    def workers(self) -> int:
+        return worker_count(self._workers)
+
     def in_flight(self) -> int:
-        return 2 * worker_count(self._workers)
+        return 3 * self.workers()
 
     def stride(self, trials_left: int) -> int:
         if self.job.join and self._seconds_a_block:
-            worthwhile = _SECONDS_A_TASK / max(self._seconds_a_block.values())
+            seconds = max(_SECONDS_A_TASK, self.workers() / _TASKS_A_SECOND)
+            worthwhile = seconds / max(self._seconds_a_block.values())
             # Towards the end tasks shrink, so that all workers finish together.
             fair = trials_left * len(self.job.experiments) / (self.job.size * self.in_flight())
             self._stride = max(1, int(min(worthwhile, fair, 4 * self._stride)))
@@ -155,11 +164,11 @@ class Dask(Distant):
             self._parcel = executor.submit(_as_it_is, parcel, key=f"study-{parcel.name}")
         self._threads, self._asked_at = 1, -math.inf
 
-    def in_flight(self) -> int:
+    def workers(self) -> int:
         if time.monotonic() > self._asked_at + 1:  # workers come and go
             self._threads = max(1, sum(self._executor.nthreads().values()))
             self._asked_at = time.monotonic()
-        return 3 * (self._workers or self._threads)
+        return self._workers or self._threads
 
     def start(self, number: int, trials: range) -> Task:
         future = self._executor.submit(run_task, self._parcel, number, trials, pure=False)

@@ -26,6 +26,6 @@ def wait_until():
         give_up = time.monotonic() + 180
         while not happened():
             assert time.monotonic() < give_up
-            time.sleep(0.02)
+            time.sleep(0.1)
 
     return wait_until
