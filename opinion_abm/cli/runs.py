@@ -102,7 +102,7 @@ def _client(address: str) -> Iterator[Any]:
             '--scheduler needs Dask; install it with pip install "opinion-abm[cluster]".'
         ) from error
     try:
-        client = Client(address, timeout=10, set_as_default=False)
+        client = Client(address, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(
             f"No Dask scheduler answers at {address}; give the address that `dask scheduler` "

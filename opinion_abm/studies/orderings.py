@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from ..errors import InputError, whole_number
 from .results import ORDERS, as_qol_table
@@ -34,7 +35,10 @@ def ordered(
         count = table.sizes[axis]
         sequence = check_order(name, order, count)
         if sequence is None:
-            sequence = _seriate(table["successes"].transpose(axis, ...).values.reshape(count, -1))
+            profiles = table["successes"].transpose(axis, ...).values.reshape(count, -1)
+            # While trials fill the cores, BLAS's threads would mostly wait for each other.
+            with threadpool_limits(1, "blas"):
+                sequence = _seriate(profiles)
         sets = (axis, table[axis].values, {"count": count} | table[axis].attrs)
         table = table.assign_coords({axis: sets, name: (axis, np.argsort(sequence))})
     return table
