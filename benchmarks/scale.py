@@ -121,7 +121,9 @@ def tenfold():
 
     base = seconds()
     for name, size in {"agents": 20_000, "ties": 100, "steps": 500, "trials": 4_800}.items():
-        row(f"Ten times the {name}, from 2,000 agents", seconds(**{name: size}) / base, "x the time")
+        row(
+            f"Ten times the {name}, from 2,000 agents", seconds(**{name: size}) / base, "x the time"
+        )
     large, larger = (seconds(agents, steps=50, trials=1) for agents in (100_000, 1_000_000))
     row("Ten times the agents, from 100,000", larger / large, "x the time")
 

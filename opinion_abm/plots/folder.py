@@ -5,6 +5,7 @@ import gzip
 import hashlib
 import io
 import json
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -19,6 +20,8 @@ MANIFEST = ".report-files.json"
 
 # Spreadsheets are slow beyond this many rows, and a full-size QOL table would take 80 MB.
 MOST_PLAIN_ROWS = 100_000
+# Where a formula could start: a spreadsheet may also split a line at a semicolon or a tab.
+_FORMULA = re.compile(r"(?:^|(?<=[;\t\n\r]))(?=\s*[=+@-])")
 
 
 @dataclass
@@ -117,5 +120,4 @@ def _entry(value: object) -> str:
     if isinstance(value, float):
         return "" if np.isnan(value) else f"{value:.10g}"
     # A spreadsheet would run such text as a formula.
-    risky = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{value}" if risky else str(value)
+    return _FORMULA.sub("'", value) if isinstance(value, str) else str(value)

@@ -1,12 +1,14 @@
 """The file in which an analysis keeps its result while it runs."""
 
 import json
+import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 import xarray as xr
 from filelock import FileLock, Timeout
 
@@ -15,6 +17,7 @@ from .store import clear_drafts, load, unwritable, write
 
 #: The attribute that only an unfinished result has.
 PLANNED = "trials_planned"
+_LAYOUT = "layout"
 
 
 @dataclass(frozen=True)
@@ -75,12 +78,13 @@ class Checkpoint:
         return None if stored is None or "seed" not in stored.attrs else int(stored.attrs["seed"])
 
     def earlier(self, fingerprint: Mapping[str, str], trials: int) -> xr.Dataset | None:
-        """Return the stored result if it is the start of this one. Refuse any other."""
+        """Return the stored result, less what was derived, if it is the start of this one."""
         stored = self.stored()
         if stored is None:
             return None
         if not (problem := self._problem(stored, fingerprint, trials)):
-            return stored
+            gathered = json.loads(stored.attrs["fingerprint"])[_LAYOUT]
+            return stored.drop_vars(_layout(stored).keys() - gathered.keys())
         if self.overwrite:
             return None
         raise self.refusal(problem)
@@ -95,13 +99,16 @@ class Checkpoint:
         identity = self.attributes.get("identity")
         if identity and identity != stored.attrs.get("identity"):
             return "holds a different result: its scenario is not the same"
+        if not theirs[_LAYOUT].items() <= _layout(stored).items():
+            return "holds only a selection from this result"
         if trials_in(stored) > trials:
             return f"holds {trials_in(stored):,} trials, more than the {trials:,} asked for"
         return ""
 
     def labelled(self, result: xr.Dataset, fingerprint: Mapping[str, str]) -> xr.Dataset:
         """Return a result with what `earlier` will know it by."""
-        return result.assign_attrs(self.attributes, fingerprint=json.dumps(fingerprint))
+        marks = json.dumps({**fingerprint, _LAYOUT: _layout(result)}, sort_keys=True)
+        return result.assign_attrs(self.attributes, fingerprint=marks)
 
     def keep(self, result: xr.Dataset) -> None:
         """Store a result. An unfinished one is soon replaced, and so not worth compressing."""
@@ -114,3 +121,10 @@ class Checkpoint:
 def trials_in(result: xr.Dataset) -> int:
     """Return how many trials a result holds."""
     return result.sizes["trial"] if "trial" in result.dims else int(result["trials"])
+
+
+def _layout(result: xr.Dataset) -> dict[str, int]:
+    """Return the variables' names and a digest of each axis: attrs outlive `sel` and `sortby`."""
+    axes = {name: pd.util.hash_array(index.to_numpy()) for name, index in result.indexes.items()}
+    digests = {str(name): zlib.crc32(hashes.data) for name, hashes in axes.items()}
+    return dict.fromkeys(map(str, result.data_vars), 0) | digests

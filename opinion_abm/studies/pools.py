@@ -4,7 +4,7 @@ import math
 import time
 import warnings
 from collections.abc import Callable, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -138,7 +138,7 @@ class Distant(Pool):
             seconds = max(_SECONDS_A_TASK, self.workers() / _TASKS_A_SECOND)
             worthwhile = seconds / max(self._seconds_a_block.values())
             # Towards the end tasks shrink, so that all workers finish together.
-            fair = trials_left * len(self.job.experiments) / (self.job.size * self.in_flight())
+            fair = trials_left * len(self.job.experiments) / (self.job.size * self.workers())
             self._stride = max(1, int(min(worthwhile, fair, 4 * self._stride)))
         return self._stride
 
@@ -173,6 +173,21 @@ class Dask(Distant):
     def start(self, number: int, trials: range) -> Task:
         future = self._executor.submit(run_task, self._parcel, number, trials, pure=False)
         return Task(number, trials, future)
+
+    def result(self, task: Task, tick: Callable[[], Any]) -> Any:
+        from distributed import KilledWorker
+
+        try:
+            return super().result(task, tick)
+        except KilledWorker as error:
+            raise ChildProcessError(
+                f"{error.allowed_failures + 1} workers died in turn on trial {task.trials.start:,} "
+                "or just after; they may need more memory."
+            ) from error
+        except CancelledError as error:
+            raise ConnectionError("The Dask scheduler has gone, or was restarted.") from error
+        finally:
+            task.future.release()
 
     def close(self, left: Sequence[Task]) -> None:
         for future in (*(task.future for task in left), self._parcel):

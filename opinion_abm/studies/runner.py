@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
@@ -148,19 +148,3 @@ def _started(pool: Pool, trials: range) -> Iterator[Task]:
 def _topped_up(waiting: deque[Task], tasks: Iterator[Task], in_flight: int) -> bool:
     waiting.extend(islice(tasks, max(0, in_flight + 1 - len(waiting))))
     return bool(waiting)
-
-
-def run_experiments(
-    experiments: Sequence[Experiment],
-    work: Callable[[Experiment, range], Result],
-    trials: int,
-    runner: Any,
-    progress: Progress,
-) -> Iterator[tuple[int, str, Result]]:
-    """Yield, for each block in order, its experiment's number and tier, and what `work` gave."""
-    runner = replace(runner if isinstance(runner, Runner) else Runner(runner), progress=progress)
-    experiments = runner.settled(experiments, trials)
-    with closing(runner.rounds(experiments, work, range(trials))) as rounds:
-        for _, results in rounds:
-            for number, result in enumerate(results):
-                yield number, str(experiments[number].engine), result

@@ -73,7 +73,7 @@ def test_a_stopped_analysis_goes_on_with_other_workers_and_blocks(analyse, file)
     assert (reported[0], reported[-1]) == ((9, 30), (30, 30))
     assert same(whole, analyse(trials=30))
     assert same(oa.load(file), analyse(trials=30))
-    assert same(analyse(trials=30, checkpoint=file), analyse(trials=30))
+    assert as_dataset(analyse(trials=30, checkpoint=file)).identical(as_dataset(whole))
 
 
 def test_more_trials_are_added_even_in_another_tier(file):
@@ -220,6 +220,16 @@ def test_another_analysis_or_file_is_left_alone(file, tmp_path):
     with pytest.raises(oa.InputError, match="is not a result that can be read"):
         crowd().likelihood(4, checkpoint=file)
     assert file.read_text() == "mine"
+
+
+@pytest.mark.parametrize("cut", [{"steps": 0}, {"steps": [1, 0]}, {"trial": [1, 2]}])
+def test_a_selection_is_not_taken_for_its_result(cut, file):
+    study = crowd().sweep(steps=[1, 5])
+    whole = study.ensemble(3, checkpoint=file).dataset
+    oa.save(whole, file)
+    oa.save(whole.isel(cut), file, overwrite=True)
+    with pytest.raises(oa.InputError, match="holds only a selection"):
+        study.ensemble(5, checkpoint=file)
 
 
 def test_two_runs_cannot_write_one_file(file):

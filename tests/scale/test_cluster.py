@@ -111,13 +111,14 @@ def test_tables_ensembles_and_the_python_tier_are_the_same(client):
     assert set(ran.agents["where"]) <= set(client.run(os.getpid).values())
 
 
-def test_a_fault_on_a_worker_is_the_same_error(client):
+def test_a_fault_on_a_worker_is_the_same_error_and_leaves_no_task(client, wait_until):
     def sampler(rng, size):
         return [0 if os.getpid() == here else 7] * size
 
     here = os.getpid()
     with pytest.raises(oa.InputError, match="opinion of node 0 is 7"):
         oa.Study(oa.FriedkinJohnsen, 3, opinion=sampler).likelihood(5, executor=client)
+    wait_until(lambda: not client.cluster.scheduler.tasks)
 
 
 def test_the_command_sends_a_scenarios_module(client, tmp_path, monkeypatch):
