@@ -54,6 +54,8 @@ ANALYSES = {
     "likelihood": lambda **how: crowd().sweep(network=FAMILIES, steps=[1, 5]).likelihood(**how),
     "question": lambda **how: crowd().likelihood(question=oa.stopped(0.02), **how),
     "transitions": lambda **how: crowd().transitions(**how),
+    "measures": lambda **how: crowd().sweep(steps=[1, 5]).measures(**how),
+    "compare": lambda **how: oa.compare(crowd(), crowd(network=FAMILIES["world"]), **how),
     "ensemble": lambda **how: crowd().sweep(network=FAMILIES, opinion=[0, 1]).ensemble(**how),
     "qol": lambda **how: oa.Study(oa.FriedkinJohnsen, CLUB, rng=1).qol(resolution=2, **how),
 }

@@ -99,6 +99,7 @@ def test_tables_ensembles_and_the_python_tier_are_the_same(client):
     assert study.qol(20, resolution=2, executor=client).identical(study.qol(20, resolution=2))
     swept = study.sweep(network={"world": oa.SmallWorld(20), "ring": nx.cycle_graph(20)})
     assert swept.ensemble(90, executor=client).dataset.identical(swept.ensemble(90).dataset)
+    assert oa.compare(study, swept, 40, executor=client).equals(oa.compare(study, swept, 40))
 
     class Marked(oa.OpinionAgent):
         where = oa.State(0, default=0)
