@@ -10,7 +10,7 @@ from scipy import stats
 
 import opinion_abm as oa
 from opinion_abm.studies.experiment import Experiment
-from opinion_abm.studies.results import as_dataset
+from opinion_abm.studies.results import as_dataset, framed
 
 CLUB = nx.karate_club_graph()
 
@@ -34,6 +34,7 @@ def crowd(rng=1, **changes):
 
 def same(kept, plain):
     kept = as_dataset(kept).copy()
+    kept = as_dataset(framed(kept)) if "sums" in kept else kept  # only the file holds those
     for name in "fingerprint", "format_version":
         kept.attrs.pop(name, None)
     return kept.identical(as_dataset(plain))
