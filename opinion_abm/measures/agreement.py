@@ -16,7 +16,7 @@ def bias(opinions: Any, *, between: tuple[float, float], weights: Any = None) ->
 
     References
     ----------
-    Lorenz, Neumann and Schröder (2021), Individual attitude change and societal dynamics.
+    Lorenz, Neumann and Schröder (2021).
 
     Examples
     --------

@@ -18,8 +18,11 @@ def mean_distance(points: Floats, sample: ArrayLike, weights: Floats | None = No
     """Return each point's mean distance to a sample, whose last axis the weights lie along."""
     values = np.asarray(sample, float)
     shares = np.broadcast_to(1.0 if weights is None else weights, values.shape).ravel()
-    order = values.argsort(axis=None)
-    values, shares = values.ravel()[order], shares[order] / shares.sum()
+    if np.ptp(shares):
+        order = values.argsort(axis=None)
+        values, shares = values.ravel()[order], shares[order] / shares.sum()
+    else:  # sorting alone is several times quicker
+        values, shares = np.sort(values, axis=None), shares / shares.sum()
     sums, held = np.r_[0, (values * shares).cumsum()], np.r_[0, shares.cumsum()]
     below = np.searchsorted(values, points)
     return points * (2 * held[below] - 1) + sums[-1] - 2 * sums[below]
@@ -27,7 +30,8 @@ def mean_distance(points: Floats, sample: ArrayLike, weights: Floats | None = No
 
 def nearest(points: Floats, values: Floats) -> Floats:
     """Return the nearest of some rising points to each value. Ties go up and down in turn."""
-    nudge = 1e-9 * (points[-1] - points[0]) * (-1) ** np.indices(values.shape).sum(axis=0)
+    turn = sum(np.indices(values.shape, sparse=True)) & 1
+    nudge = 1e-9 * (points[-1] - points[0]) * (1 - 2 * turn)
     return points[np.searchsorted((points[:-1] + points[1:]) / 2, values + nudge)]
 
 

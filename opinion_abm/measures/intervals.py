@@ -86,17 +86,12 @@ def pooled_interval(
 def tango(
     gained: ArrayLike, lost: ArrayLike, trials: int, confidence: float = 0.95
 ) -> tuple[Any, Any]:
-    """Return Tango's score interval for the difference of two probabilities, from paired trials.
+    """Return Tango's (1998) score interval for a difference in probability, from paired trials.
 
     Parameters
     ----------
     gained, lost : int or array of int
         How many pairs succeeded only in their second run, and only in their first.
-
-    References
-    ----------
-    Tango (1998), Equivalence test and confidence interval for the difference in proportions for
-    the paired-sample design.
 
     Examples
     --------

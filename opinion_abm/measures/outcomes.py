@@ -74,7 +74,7 @@ class Classifier:
         self, opinions: Floats, between: tuple[float, float], weights: Floats | None = None
     ) -> NDArray[np.int8]:
         """Return the number in `OUTCOMES` of each row of opinions, which are known to be sound."""
-        if weights is None:
+        if weights is None or not np.ptp(weights):
             rules = _exactly(self, between, opinions.shape[1])
             return _codes(np.ascontiguousarray(opinions), *rules)
         edges, counts, sizes = _exactly(self, between, _PARTS)

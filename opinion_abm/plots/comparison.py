@@ -26,7 +26,7 @@ def contents(result: xr.Dataset) -> Contents:
     frame = framed(whole_estimates(result, "measure"))
     units = units_of(result, frame.index.get_level_values(-1))
     return Contents(
-        answer=[*_answer(frame, units), _changes(result.attrs), *_pairing(frame)],
+        answer=[*_answer(frame, units), *_changes(result.attrs), *_pairing(frame)],
         summary=NO_ESTIMATES,
         tables=[_table(frame, units)],
         plates=_plates(frame, units),
@@ -70,22 +70,18 @@ def _answer(frame: pd.DataFrame, units: dict[str, Unit]) -> list[str]:
     return [f"In the second study, {first}", *filter(None, [" ".join(rest)])]
 
 
-def _changes(attrs: dict[str, Any]) -> str:
+def _changes(attrs: dict[str, Any]) -> list[str]:
+    """Return how the studies differ, as far as their descriptions tell."""
     parts = []
     for name in "agent_type", "network", "steps", "inputs":
         before = str(attrs.get(name, "")).splitlines()
         after = str(attrs.get(f"second_{name}", attrs.get(name, ""))).splitlines()
         new = "; ".join(line for line in after if line not in before)
         old = "; ".join(line for line in before if line not in after)
-        label = "" if name == "inputs" else f"the {spaced(name)} "
+        label = "" if name == "inputs" else f"{spaced(name)} = "
         if new:
             parts.append(f"{label}{new}{old and ' in place of '}{old}")
-    if not parts:
-        return (
-            "The two are described alike, so they can differ only in a sweep, or in ties or "
-            "inputs that were given one by one."
-        )
-    return f"The second has {listed(parts)}."
+    return [f"The second has {listed(parts)}."] if parts else []
 
 
 def _pairing(frame: pd.DataFrame) -> list[str]:

@@ -15,7 +15,7 @@ from ..studies.sums import MEAN
 from . import style
 from .contents import Cell
 from .estimates import capital, spaced
-from .wording import amount, percent
+from .wording import amount, chance_of, percent
 
 NOTES = (
     "Each trial runs every study on the same network, first opinions and other draws, as far as "
@@ -56,8 +56,11 @@ class Unit:
 
     @property
     def subject(self) -> str:
-        opening = {"outcome": "chance of ", "question": "chance of yes to ", "measure": ""}
-        return f"the {opening[self.kind]}{self.name}"
+        if self.kind == "measure":
+            return f"the {self.name}"
+        return (
+            chance_of(self.name, True) if self.kind == "outcome" else chance_of(self.label, False)
+        )
 
     @property
     def scale(self) -> int:

@@ -15,7 +15,7 @@ from .contents import Cell, Contents, Plate, Table
 from .differences import MEASURES, Unit
 from .estimates import NO_ESTIMATES, capital, in_words, shown, spaced
 from .transitions import side_by_side
-from .wording import MOST_ROWS, amount, counted, listed
+from .wording import MOST_ROWS, amount, listed
 
 STEMS = ("ranking", "settings", "search", "waves", "transitions")
 
@@ -105,10 +105,8 @@ def _on_settings(fit: Fit, model: str) -> str:
     best = in_words({name: settings["best"][name] for name in searched})
     ranges = listed(f"{spaced(name)} {_as_well(fit, model, name)}" for name in searched)
     text = f"{model} fits best at {best}. "
-    if (rivals := int(good.sum()) - 1) > 0:
-        verb = "fit" if rivals > 1 else "fits"
-        others = counted(good.size - 1, "other setting")
-        text += f"Of the {others}, {rivals:,} {verb} about as well, with {ranges}."
+    if (alike := int(good.sum())) > 1:
+        text += f"Of the {good.size:,} settings tried, {alike:,} fit about as well, with {ranges}."
     else:
         text += "No other setting that was tried fits as well."
     ends = [f"the {settings['edge'][n]} {spaced(n)}" for n in searched if settings["edge"][n]]

@@ -142,7 +142,15 @@ def figure(estimates: Estimates, row: int, column: int) -> str:
 
 def _subject(estimates: Estimates, column: int) -> str:
     name = estimates.answers[column]
-    return f"the chance of {name if estimates.outcomes else f'yes to “{name}”'}"
+    return chance_of(name, estimates.outcomes)
+
+
+def chance_of(name: str, is_outcome: bool) -> str:
+    """Return the probability of an outcome or of a yes, as the subject of a sentence."""
+    if not is_outcome:
+        return f"the chance of yes to “{name}”"
+    opening = "that" if name.endswith(" wins") else "of a" if name == "tie" else "of"
+    return f"the chance {opening} {name}"
 
 
 def _shares(estimates: Estimates, row: int, columns: list[int]) -> str:

@@ -35,7 +35,7 @@ def fit(
     *,
     hold_out: Any = None,
     hold_out_groups: Any = None,
-    start: str = "opinion",
+    start: str | Sequence[str] = (),
     confidence: float = 0.95,
     **running: Unpack[Running],
 ) -> Fit:
@@ -54,7 +54,8 @@ def fit(
     hold_out, hold_out_groups
         The waves, or the groups, that nothing is learned from. Ranking needs one or the other.
     start
-        For an agent type that has no input `opinion`, the one that takes the first wave.
+        For an agent type that has no input `opinion`, the one that takes the first wave. A list
+        serves several such types.
     """
     normal_quantile(confidence)
     trials, runner = whole_number("trials", trials, 2), Runner.of(running)
@@ -146,9 +147,14 @@ def _losses(
 ) -> xr.Dataset:
     """Return each model's loss, its gain over the baseline, and how far it is behind the best."""
     people = len(plan.waves.scores)
+    scored = {at: visit.observed for at, visit in enumerate(plan.visits) if visit.role != START}
     by_visit = [
-        [Score.of(visit.observed, one, people) for visit, one in zip(plan.visits, own, strict=True)]
+        {at: Score.of(observed, own[at], people) for at, observed in scored.items()}
         for own in forecasts.values()
+    ]
+    losses = [
+        [row[at].loss if at in row else np.nan for at in range(len(plan.visits))]
+        for row in by_visit
     ]
     # The best is picked after the fact, so the intervals must hold for all pairs at once.
     level = 1 - (1 - confidence) / max(1, math.comb(len(forecasts), 2))
@@ -169,7 +175,7 @@ def _losses(
     return xr.Dataset(
         {name: (("model", "scoring"), values) for name, values in variables}
         | {"survey_noise": ("scoring", noise[0]), "survey_noise_high": ("scoring", noise[1])}
-        | {"visit_loss": (("model", "visit"), [[one.loss for one in row] for row in by_visit])},
+        | {"visit_loss": (("model", "visit"), losses)},
         {"model": list(forecasts), "scoring": list(seen)},
     )
 

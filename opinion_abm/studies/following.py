@@ -106,7 +106,7 @@ class Follower:
     targets: Sequence[Target]
 
     @classmethod
-    def of(cls, design: Design, plan: Plan, start: str) -> Self:
+    def of(cls, design: Design, plan: Plan, start: Any) -> Self:
         waves, visits, (low, high) = plan.waves, plan.visits, range_of(design)
         setups = [one.setup for one in design.experiments()]
         nodes, first = setups[0].nodes, next(iter(waves.times))
@@ -142,6 +142,8 @@ class Follower:
                 for at in own:
                     targets[at] = replace(targets[at], start_size=firsts[0].size)
             given = Answered.of(first, values, weights, answers)
+            if over := getattr(design.agent_type.declared.get(name), "over", None):
+                given = _Rows(given, len(setups[0].grids[over]))
             starts.append((with_inputs(design, {name: given}), own))
         return cls(starts, targets)
 
@@ -163,6 +165,17 @@ class Follower:
         return found
 
 
+@dataclass(frozen=True)
+class _Rows:
+    """Gives an agent whose state is a row its one answer at every point."""
+
+    answered: Answered
+    length: int
+
+    def __call__(self, rng: np.random.Generator, agents: int) -> Any:
+        return self.answered.rvs((1, agents), rng).T.repeat(self.length, axis=1)
+
+
 def _among(kind: str, given: Any, known: list[str]) -> list[str]:
     by_key = {answer_key(name): name for name in known}
     names = [] if given is None else listed(given)
@@ -172,15 +185,15 @@ def _among(kind: str, given: Any, known: list[str]) -> list[str]:
     return [by_key[answer_key(name)] for name in names]
 
 
-def _start_of(design: Design, start: str) -> str:
+def _start_of(design: Design, start: Any) -> str:
     """Return the input that takes the first wave."""
     agent_type = design.agent_type
     inputs = [*agent_type.declared, *agent_type.shorthands]
-    name = "opinion" if "opinion" in inputs else start
-    if name not in inputs:
+    name = next((one for one in ("opinion", *listed(start)) if one in inputs), None)
+    if name is None:
         raise InputError(
-            f"{agent_type.__name__} has no input {name}; name the one that takes the first wave, "
-            'as in start="prior_mean".'
+            f"{agent_type.__name__} has no input opinion; name the one that takes the first wave, "
+            'as in start="prior_mean" or start="views".'
         )
     if name in design.swept or name in design.arguments:
         raise InputError(f"Every model starts from the first wave, so leave out {name}.")

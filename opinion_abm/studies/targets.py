@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy import sparse
 
 from ..engine.columns import Floats
 from ..measures.distances import BINS, cumulative, nearest, tally
@@ -24,7 +25,7 @@ from .scores import Sample
 
 #: The width of a tally's bin, in scores.
 WIDTH = SCORES[1] / BINS
-_RESAMPLES = 1000
+_RESAMPLES, _AT_ONCE = 1000, 50
 
 
 @dataclass(frozen=True)
@@ -79,19 +80,31 @@ class Observations:
     @cached_property
     def curves(self) -> Floats:
         """The cumulative distributions, by target and bin."""
-        return np.array([_curve(one.opinions, one.weights) for one in self.samples])
+        return np.array([cumulative(one.sum(axis=0)) for one in self._tallies])
+
+    @cached_property
+    def _tallies(self) -> list[Any]:
+        """For each target, a sparse tally with a row for each respondent."""
+        found = []
+        for one in self.samples:
+            places = one.opinions.clip(*SCORES) / WIDTH
+            left = np.minimum(places.astype(int), BINS - 1)
+            parts = np.r_[left + 1 - places, places - left] * np.tile(one.weights, 2)
+            entries = np.tile(np.asarray(one.rows), 2), np.r_[left, left + 1]
+            found.append(sparse.csc_array((parts, entries), (self.respondents, BINS + 1)))
+        return found
 
     @cached_property
     def wobbles(self) -> Floats:
         """How the curves move in bootstrap resamples. A respondent comes with all their waves."""
-        rng, found = np.random.default_rng([self.seed, 1]), []
-        for _ in range(_RESAMPLES):
-            drawn = rng.integers(self.respondents, size=self.respondents)
-            times = np.bincount(drawn, minlength=self.respondents)
-            weights = [one.weights * times[one.rows] for one in self.samples]
-            pairs = zip(self.samples, weights, strict=True)
-            found.append([_curve(one.opinions, w if w.any() else one.weights) for one, w in pairs])
-        return np.array(found) - self.curves
+        rng, people, found = np.random.default_rng([self.seed, 1]), self.respondents, []
+        tallies = sparse.hstack(self._tallies).T.tocsr()
+        for _ in range(_RESAMPLES // _AT_ONCE):
+            drawn = rng.integers(people, size=(people, _AT_ONCE)) * _AT_ONCE + np.arange(_AT_ONCE)
+            times = np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape)
+            found.append((tallies @ times).T.reshape(_AT_ONCE, -1, BINS + 1))
+        with np.errstate(invalid="ignore"):  # a resample may hold nobody of a small group
+            return np.nan_to_num(cumulative(np.concatenate(found)) - self.curves)
 
     def noise(self, confidence: float, truth: Sequence[Sample] = ()) -> tuple[float, float]:
         """Return the mean loss of the resamples, and the loss that they seldom exceed.
@@ -152,7 +165,3 @@ def learned_without(design: Design, ids: Iterable[Any]) -> Design:
         return survey.subset(others.tolist()).tendency(people(survey, ties))
 
     return with_each(design, "tendency", tendency)
-
-
-def _curve(opinions: Floats, weights: Floats) -> Floats:
-    return cumulative(tally(opinions[None, None], SCORES, weights))[0]

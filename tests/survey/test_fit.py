@@ -160,6 +160,14 @@ def test_one_wave_is_fitted_from_the_studys_own_start():
     assert fit.ranking.index.tolist() == ["FriedkinJohnsen"]
 
 
+def test_types_with_choices_or_rows_start_from_the_first_wave():
+    answers = pd.DataFrame({wave: [-1, -1, 1, 0.5] for wave in WAVES})
+    studies = {kind.__name__: oa.Study(kind, 4, steps=0) for kind in (oa.Voter, oa.MultiTopic)}
+    fit = oa.fit(studies, waves_of(answers, in_network=True), 2, hold_out="third", start="views")
+    # The voter at 0.5 becomes one at 1: a quarter of the people are 25 points off.
+    assert fit.ranking.loss[list(studies)].tolist() == pytest.approx([25 / 16, 0], abs=1e-9)
+
+
 def test_what_cannot_be_fitted_is_refused():
     answers, study = villages(), models()["anchored"]
     waves = waves_of(answers, group="village")
