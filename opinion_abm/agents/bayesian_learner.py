@@ -13,6 +13,11 @@ NEGLIGIBLE = 1e-290
 PARTISAN_PRIOR = {"prior_mean": 0.3, "prior_sd": 0.01}
 
 
+def theta(grid: Any) -> Any:
+    """The coin's bias is itself the chance of heads."""
+    return grid
+
+
 class BayesianLearner(Settling):
     """Learns a coin's bias θ from its tosses, drawn to allies' beliefs and pushed from opponents'.
 
@@ -30,7 +35,7 @@ class BayesianLearner(Settling):
     learning_rate = Trait(0, 0.5, above_low=True, default=0.25, doc="μ: how far ties move it.")
     partisan = Trait(0, 1, whole=True, default=False, doc="Keeps its prior, and is heard.")
     true_bias = Setting(0, 1, default=0.6, doc="The coin's real θ.")
-    likelihood = Setting(0, 1, over="grid", default=np.copy, doc="The chance of heads at each θ.")
+    likelihood = Setting(0, 1, over="grid", default=theta, doc="The chance of heads at each θ.")
     tosses = Schedule(0, 1, whole=True, doc="1 for heads and 0 for tails; drawn unless given.")
 
     chance_of_heads = Setting(internal=True)

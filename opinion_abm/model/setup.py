@@ -181,7 +181,7 @@ class Setup:
         for name in self.described.keys() & source.names:
             raise InputError(f"{name} is given twice; give it once.")
         self.sources.append(source)
-        self.described |= dict.fromkeys(source.names, describe(given))
+        self.described |= dict.fromkeys(source.names, describe(given, is_drawn=source.varies))
 
     def _add_defaults(self) -> None:
         shares = set(self.agent_type.shares)
@@ -195,7 +195,7 @@ class Setup:
             is_left_over = name in shares and shares & self.given
             if name in self.given or is_left_over or trait.initial is None:
                 continue
-            if trait.internal:
+            if trait.internal or (trait.per == "table" and trait.default is None):
                 self.sources.append(self.source(name, trait.initial))
             else:
                 self._add(name, trait.initial)

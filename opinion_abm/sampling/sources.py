@@ -304,7 +304,7 @@ def as_joint_source(
     return Drawn(names, sample)
 
 
-def describe(given: Any) -> str:
+def describe(given: Any, is_drawn: bool = True) -> str:
     """Return a short text for what was given as an input."""
     if isinstance(given, PerTrial):
         return f"PerTrial({describe(given.distribution)})"
@@ -316,5 +316,5 @@ def describe(given: Any) -> str:
     if isinstance(given, Mapping | pd.Series | pd.DataFrame | np.ndarray | list | tuple):
         return "given in full"
     if callable(given):
-        return f"drawn by {getattr(given, '__name__', type(given).__name__)}"
+        return f"{'drawn' if is_drawn else 'given'} by {getattr(given, '__name__', type(given).__name__)}"
     return str(given)
