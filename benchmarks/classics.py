@@ -14,7 +14,7 @@ import networkx as nx
 import numpy as np
 import rivals
 from scipy import sparse
-from timing import micros, row
+from timing import micros
 
 import opinion_abm as oa
 
@@ -116,19 +116,20 @@ def classics(names=()):
     for (number, agents), peers in peers_times(models).items():
         model, inputs, wanted = models[number]
         study = oa.Study(getattr(oa, model), network(model, agents), steps=STEPS, rng=1, **inputs)
+        repeats = 1 if all(peer in IN_PYTHON for peer in wanted) else 5  # where it is close
         one, two = (
-            micros(partial(study.likelihood, RUNS[agents], workers=workers), 1000, repeats=2)
+            micros(partial(study.likelihood, RUNS[agents], workers=workers), 1000, repeats=repeats)
             for workers in (1, 2)
         )
         job = f"{title(model, inputs)}, {RUNS[agents]:,} × {agents:,}"
         if missing := [rival for rival in wanted if rival != "SciPy" and not is_found(rival)]:
             job += f" (not timed: {', '.join(missing)})"
-        against = {}
+        against = "No peer"
         if peers:
             time, name, note = min(peers)
             name += " (its nearest rule)" * (title(model, inputs) in ALIKE)
-            against[f"{name} on one thread{note}"] = time
-        row(job, one, f"ms on one thread, {two:,.{int(two < 100)}f} on two", **against)
+            against = f"{time / one:,.1f}x and {time / two:,.1f}x as fast as {name}{note}"
+        print(f"| {job} | {one:,.1f} ms, and {two:,.1f} | {against} |", flush=True)
 
 
 def is_found(rival):
@@ -136,5 +137,7 @@ def is_found(rival):
 
 
 if __name__ == "__main__":
-    print("| Job | Ours | Against, for our one thread |\n|---|---|---|")
+    print(
+        "| Job | Ours on one thread, and on two | Against the fastest peer, on one thread |\n|---|---|---|"
+    )
     classics(sys.argv[1:])

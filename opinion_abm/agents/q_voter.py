@@ -25,9 +25,9 @@ class QVoter(OpinionAgent):
         first, unanimous = self.ask(), True
         for _ in range(1, int(self.panel_size)):
             unanimous &= self.ask() == first
-        if unanimous:
-            self.opinion = first
-        elif self.doubt > 0 and self.random.random() < self.doubt:
+        # Not an if, whose outcome the processor would have to guess in every turn.
+        self.opinion = unanimous * first + (not unanimous) * self.opinion
+        if self.doubt > 0 and not unanimous and self.random.random() < self.doubt:
             own = self.opinion
             while self.opinion == own:
                 self.opinion = self.random.choice(self.choices)
