@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import socket
 import statistics
 import subprocess
@@ -71,7 +72,8 @@ def visited(*command):
             page.goto(f"http://127.0.0.1:{port}")
             yield page, server
     finally:
-        server.kill()
+        server.send_signal(signal.SIGINT)
+        server.wait()
 
 
 def _listens(port):

@@ -38,7 +38,7 @@ class Server:
             self.process = subprocess.Popen(
                 [*command, "--port", str(self.port)],
                 cwd=self.folder,
-                env=settings | {"SOLARA_HOME": str(folder / "home")},
+                env=settings | {"SOLARA_HOME": str(folder / "home"), "TMPDIR": str(folder)},
                 stdout=log,
                 stderr=log,
             )
