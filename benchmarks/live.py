@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import signal
 import socket
 import statistics
 import subprocess
@@ -60,7 +59,8 @@ def visited(*command):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     program = Path(sys.executable).with_name(command[0])
-    server = subprocess.Popen([program, *command[1:], f"--port={port}"], stdout=subprocess.DEVNULL)
+    quiet = {"stdout": subprocess.DEVNULL, "env": os.environ | {"PYTHONWARNINGS": "ignore"}}
+    server = subprocess.Popen([program, *command[1:], f"--port={port}"], **quiet)
     try:
         with sync_playwright() as playwright:
             path = os.environ.get("CHROMIUM") or shutil.which("chromium")
@@ -72,7 +72,7 @@ def visited(*command):
             page.goto(f"http://127.0.0.1:{port}")
             yield page, server
     finally:
-        server.send_signal(signal.SIGINT)
+        server.terminate()
         server.wait()
 
 
@@ -104,7 +104,7 @@ def live():
     # Its Play button can freeze the page, so it is stepped as fast as it draws.
     options = "--no-open", "--no-check-version", "--production", "--host=127.0.0.1"
     with visited("solara", "run", __file__, *options) as (page, _):
-        mesa_frame = 1000 * seconds_to_step(page, ".vue-grid-item img", 7)
+        mesa = {"Mesa's view of 2,000": 1000 * seconds_to_step(page, ".vue-grid-item img", 7)}
 
     with visited("opinion-abm", "app", "--no-browser") as (page, server):
         step = "[data-shows=step]"
@@ -130,12 +130,12 @@ def live():
             seconds_to_step(page, step, 1)
 
         begin("BoundedConfidence", AGENTS)
-        row("The app, 2,000 agents, all panels", frame(), "ms a frame", Mesas_view=mesa_frame)
+        row("The app, 2,000 agents, all panels", frame(), "ms a frame", **mesa)
         early, memory = frame(), megabytes(server)
         frame(10_000, 3 * SECONDS)
         job = f"The same after {page.inner_text(step)} steps"
-        row(job, frame(), "ms a frame", after_400_steps=early)
-        row("The server's memory then, from " + f"{memory:.0f} MB", megabytes(server), "MB")
+        row(job, frame(), "ms a frame", at_first=early)
+        row(f"The server's memory then, from {memory:.0f} MB", megabytes(server), "MB")
 
         idle = 1000 * seconds_to_step(page, step, 15)
         click("Likelihood", "tab")
@@ -149,9 +149,9 @@ def live():
         click("Live", "tab")
 
         begin("BayesianLearner", AGENTS)
-        row("The app, 2,000 learners, all panels", frame(), "ms a frame", Mesas_view=mesa_frame)
+        row("The app, 2,000 learners, all panels", frame(), "ms a frame", **mesa)
         begin("BoundedConfidence", 10 * AGENTS)
-        row("The app, 20,000 agents", frame(), "ms a frame", Mesas_view_of_2000=mesa_frame)
+        row("The app, 20,000 agents", frame(), "ms a frame", **mesa)
 
 
 if "solara.server.starlette" in sys.modules:

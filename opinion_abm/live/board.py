@@ -124,7 +124,10 @@ class Board(Widget):
     def close(self) -> None:
         if self.comm is not None:
             self._stop.set()
-            self._then(self._scratch.cleanup)
+            if self._thread and self._thread.is_alive():
+                self._then(self._scratch.cleanup)
+            else:
+                self._scratch.cleanup()
         super().close()
 
     def do_point(self, axis: str, position: int) -> None:

@@ -13,6 +13,7 @@ from .board import Board
 from .library import Library
 from .page import Page
 from .privacy import guard_server, send_nothing
+from .session import Session
 from .stage import Stage
 from .watch import Watch
 
@@ -29,7 +30,9 @@ def App(*sources: Any) -> solara.Element:
         names; and a result, or its file or folder. The app runs no other code.
     """
     guard_server()
-    return _Hosted(partial(Page, Library(*sources)))
+    library = Library(*sources)
+    Session(library).close()  # a fault shows now, and the first visitor waits for no compiler
+    return _Hosted(partial(Page, library))
 
 
 def View(

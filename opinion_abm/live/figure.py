@@ -77,6 +77,7 @@ def _network(ax: Axes, watch: Watch, network: scenes.Map) -> None:
     ax.set_axis_off()
     if not watch.range.choices:  # the histogram is the key to those
         ax.figure.colorbar(dots, label="Opinion", location="bottom", shrink=0.5, aspect=30, pad=0)
+        ax.set_anchor("C")
 
 
 def _beliefs(ax: Axes, watch: Watch) -> None:

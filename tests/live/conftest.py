@@ -134,7 +134,7 @@ def _answers(port):
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def browser():
     expect.set_options(timeout=1000 * PATIENCE)
     with sync_playwright() as playwright:
@@ -155,7 +155,7 @@ def _serving(folder, *command):
         server.stop()
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def app(browser, tmp_path_factory):
     """`opinion-abm app`, with a file of the user's own agents."""
     command = "opinion_abm.cli:app", "app", HERE / "my_agents.py", "--no-browser"

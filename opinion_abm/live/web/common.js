@@ -1,6 +1,6 @@
 // What every widget's script starts with.
 
-const INK = "#222222", MUTED = "#667080", FAINT = "#dfe3e8";
+const INK = "#222222", MUTED = "#667080";
 
 function unpack(text, Type = Uint8Array) {
   const characters = atob(text), bytes = new Uint8Array(characters.length);
@@ -13,7 +13,7 @@ const parsed = (text) => Object.freeze(JSON.parse(text));
 const rgb = (palette, level) => `rgb(${palette.subarray(4 * level, 4 * level + 3)})`;
 const signed = (text) => String(text).replace(/^-(?=0\.0*$)/, "").replace("-", "−");
 const short = (number) => signed(+number.toPrecision(4));
-const counted = (number) => number.toLocaleString("en-GB");
+const counted = new Intl.NumberFormat("en-GB").format;
 
 function gradient(palette) {
   const stops = [0, 64, 128, 191, 255].map((level) => rgb(palette, level));
