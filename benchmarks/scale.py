@@ -4,7 +4,10 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import closing
 from functools import partial
+from itertools import islice
+from logging import ERROR
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +15,7 @@ from scipy import sparse, stats
 from timing import micros, peak_megabytes, row
 
 import opinion_abm as oa
+from opinion_abm.studies.runner import Runner
 
 TABLE = oa.Study(oa.FriedkinJohnsen, oa.SmallWorld(100, random_weights=True), rng=1)
 CELLS, PAPERS_TRIALS = 325 * 376, 9_604
@@ -62,19 +66,30 @@ def checkpoints():
         row(f"Checkpoints of {job}", 100 * (kept - plain), "% of the processor time")
 
 
+def task_cost(client, counts):
+    """Return what a task that only sends counts costs this process, which holds the scheduler."""
+    runner = Runner(workers=8, executor=client)
+    experiments, total = runner.settled(ONE_NETWORK._experiments, 10**9), 0
+    rounds = runner.rounds(experiments, lambda *_: np.ones(counts, np.int64), range(10**12))
+    with closing(rounds):
+        next(rounds)
+        began = time.process_time()
+        for _, (block,) in islice(rounds, 200):
+            total = total + block
+        return (time.process_time() - began) / 200
+
+
 def dask():
     from distributed import Client, LocalCluster
 
-    options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": "127.0.0.1:0"}
-    with LocalCluster(host="127.0.0.1", **options) as cluster, Client(cluster) as client:
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": ERROR}
+    with LocalCluster(n_workers=2, threads_per_worker=1, **options) as two, Client(two) as client:
         jobs = ("Full table", TABLE.qol, CELLS), ("`likelihood`", ONE_NETWORK.likelihood, 1)
         for job, analysis, runs in jobs:
             stretch(analysis, 0, executor=client)  # each worker imports and loads its kernels
-            threads = 1e6 * stretch(analysis, 6, workers=2)[0] / runs
-            # The scheduler and the client are this process.
-            tasks, began = cluster.scheduler.n_tasks, time.process_time()
             ours = 1e6 * stretch(analysis, 10, executor=client)[0] / runs
-            each = (time.process_time() - began) / (cluster.scheduler.n_tasks - tasks)
+            each = task_cost(client, 5 * runs)  # by its end the workers are idle
+            threads = 1e6 * stretch(analysis, 6, workers=2)[0] / runs
             row(f"{job}, two Dask workers", ours, two_threads=threads)
             row("A task of it costs the scheduler and the client", 1000 * each, "ms")
 

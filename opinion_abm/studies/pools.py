@@ -4,7 +4,7 @@ import math
 import time
 import warnings
 from collections.abc import Callable, Sequence
-from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -72,13 +72,12 @@ class Pool:
         """Wait for a task's result, and call `tick` now and then."""
         if task.future is None:
             return self.job(task.number, task.trials)
-        while True:
-            try:
-                return task.future.result(_SECONDS_A_TICK)
-            except TimeoutError:
-                if task.future.done():
-                    return task.future.result()
+        while not self._ends_soon(task.future):
             tick()
+        return task.future.result()
+
+    def _ends_soon(self, future: Any) -> bool:
+        return bool(wait([future], _SECONDS_A_TICK).done)
 
     def trials_done(self, task: Task) -> float:
         """Return how far a task has come, as far as its pulse tells."""
@@ -173,6 +172,13 @@ class Dask(Distant):
     def start(self, number: int, trials: range) -> Task:
         future = self._executor.submit(run_task, self._parcel, number, trials, pure=False)
         return Task(number, trials, future)
+
+    def _ends_soon(self, future: Any) -> bool:
+        # Not result(timeout), which breaks the client if it runs out during a transfer.
+        until = time.monotonic() + _SECONDS_A_TICK
+        while not future.done() and time.monotonic() < until:
+            time.sleep(0.005)
+        return future.done()
 
     def result(self, task: Task, tick: Callable[[], Any]) -> Any:
         from distributed import KilledWorker

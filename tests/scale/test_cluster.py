@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 
 import opinion_abm as oa
 from opinion_abm.cli import app
-from opinion_abm.studies import parcels
+from opinion_abm.studies import parcels, pools
 from opinion_abm.studies.experiment import Experiment
 
 distributed = pytest.importorskip("distributed")
@@ -94,7 +94,8 @@ def test_a_users_rule_gives_the_same_counts_and_is_unpacked_once(client, tmp_pat
 
 
 @pytest.mark.usefixtures("small_blocks")
-def test_tables_ensembles_and_the_python_tier_are_the_same(client):
+def test_tables_ensembles_and_the_python_tier_are_the_same(client, monkeypatch):
+    monkeypatch.setattr(pools, "_SECONDS_A_TICK", 0.001)  # so that ticks fall within transfers
     study = oa.Study(oa.FriedkinJohnsen, oa.SmallWorld(20), steps=3, rng=1)
     assert study.qol(20, resolution=2, executor=client).identical(study.qol(20, resolution=2))
     swept = study.sweep(network={"world": oa.SmallWorld(20), "ring": nx.cycle_graph(20)})
@@ -142,10 +143,11 @@ def test_an_address_that_is_none_is_one_message(tmp_path):
 
 
 @pytest.mark.usefixtures("small_blocks")
-def test_any_executor_will_do():
+def test_any_executor_will_do(client):
     study = oa.Study(oa.FriedkinJohnsen, 10, rng=1)
     with ThreadPoolExecutor(2) as threads:
-        assert study.likelihood(99, executor=threads).equals(study.likelihood(99))
+        for executor in threads, client.get_executor(pure=False):
+            assert study.likelihood(99, executor=executor).equals(study.likelihood(99))
 
 
 @pytest.mark.usefixtures("small_blocks")
