@@ -93,15 +93,14 @@ def fit(
 def _fitted(
     followers: Mapping[str, Follower], plan: Plan, trials: int, confidence: float, runner: Runner
 ) -> xr.Dataset:
-    first, fitted = next(iter(followers.values())).starts[0][0], plan.of_role(FITTED)
+    starts, fitted = next(iter(followers.values())).starts, plan.of_role(FITTED)
+    first, people = starts[0][0], len(plan.waves.scores)
     seen = {
-        role: Observations(
-            [plan.visits[at].observed for at in own], len(plan.waves.scores), first.seed
-        )
+        role: Observations([plan.visits[at].observed for at in own], people, first.seed)
         for role in (FITTED, HELD_OUT)
         if (own := plan.of_role(role))
     }
-    searched = sum(bool({*own} & {*fitted}) for _, own in next(iter(followers.values())).starts)
+    searched = sum(bool({*own} & {*fitted}) for _, own in starts)
     runners = stages(runner, trials, [1] * (searched * len(followers)))
     grids, forecasts, tiers, about = [], {}, set[str](), []
     for number, (name, follower) in enumerate(followers.items()):
