@@ -70,8 +70,8 @@ class Search:
         with closing(runner.rounds(experiments, work, trials)) as rounds:
             for _, blocks in rounds:
                 for total, block in zip(totals, blocks, strict=True):
-                    for batch, counts in block.items():
-                        total[batch] += counts.reshape(shape[1:])
+                    for batch, tallies in block.items():
+                        total[batch] += tallies.reshape(shape[1:])
         by_steps = [np.moveaxis(total, (0, 2), (-3, -2)) for total in totals]
         arranged = design.arranged(by_steps, "_batch", "_target", "_bin").values
         counts: Any = arranged.reshape(settings, batches, len(targets), BINS + 1).swapaxes(0, 1)
