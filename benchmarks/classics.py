@@ -128,8 +128,9 @@ def classics(names=()):
         if peers:
             time, name, note = min(peers)
             name += " (its nearest rule)" * (title(model, inputs) in ALIKE)
-            against = f"{time / one:,.1f}x and {time / two:,.1f}x as fast as {name}{note}"
-        print(f"| {job} | {one:,.1f} ms, and {two:,.1f} | {against} |", flush=True)
+            ratios = f"{time / one:,.1f}x and {time / two:,.1f}x"
+            against = f"{ratios} as fast as {name} on one thread{note}"
+        print(f"| {job} | {one:,.1f} ms on one thread, {two:,.1f} on two | {against} |", flush=True)
 
 
 def is_found(rival):
@@ -137,7 +138,5 @@ def is_found(rival):
 
 
 if __name__ == "__main__":
-    print(
-        "| Job | Ours on one thread, and on two | Against the fastest peer, on one thread |\n|---|---|---|"
-    )
+    print("| Job | Ours | Against |\n|---|---|---|")
     classics(sys.argv[1:])
