@@ -97,7 +97,7 @@ def tango(
     --------
     >>> low, high = tango(30, 10, 100)
     >>> print(f"{low:.3f} to {high:.3f}")
-    0.079 to 0.316
+    0.079 to 0.317
     """
     z = normal_quantile(confidence)
 

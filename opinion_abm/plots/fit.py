@@ -27,7 +27,8 @@ _NOTES = (
     "It compares the spread of opinion, and says nothing of who holds which opinion.",
     "Each model's setting is picked on the answers in sample, and then scored on fresh trials. "
     "Nothing is learned from held-out answers. “Nothing changes” repeats the last wave before "
-    "them, while the models run from the first wave on.",
+    "them, while the models run from the first wave on. Its loss leaves out that wave's own "
+    "sampling noise, so that blurring the answers earns a model nothing, and can dip below 0.",
     "The intervals allow for the luck of the respondents and of the trials, and hold for all "
     "pairs of models at once. They are approximate: they take respondents to be independent, "
     "and speak of these waves and groups, not of others. Trying further models on the same "

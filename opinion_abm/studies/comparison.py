@@ -90,7 +90,8 @@ def paired(studies: dict[str, Any], question: Question, trials: int, runner: Run
     nodes, sides = studies[names[0]].nodes, []
     for name, design in zip(names, designs, strict=True):
         is_in_order = "network" not in design.swept and studies[name].nodes.equals(nodes)
-        design = design if is_in_order else in_order_of(nodes, design)
+        # A function's values go by position, so another order would make it another study.
+        design = design if is_in_order or _has_functions(design) else in_order_of(nodes, design)
         sides.append(Side.of(design, studies[name]._asked(question), trials, runner))
         scales = [(side.reading.between, side.reading.labels) for side in (sides[0], sides[-1])]
         if scales[0] != scales[1]:
@@ -99,6 +100,14 @@ def paired(studies: dict[str, Any], question: Question, trials: int, runner: Run
                 "their outcomes cannot be compared."
             )
     return sides
+
+
+def _has_functions(design: Design) -> bool:
+    given = {name: [one] for name, one in design.arguments.items()}
+    given |= {name: axis.values for name, axis in design.swept.items()}
+    inputs = [one for name, values in given.items() if name != "network" for one in values]
+    inputs += [one for table in inputs if isinstance(table, dict) for one in table.values()]
+    return any(map(callable, inputs))
 
 
 def described(side: Side) -> dict[str, Any]:

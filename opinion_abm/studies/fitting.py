@@ -151,6 +151,8 @@ def _losses(
         {at: Score.of(observed, own[at], people) for at, observed in scored.items()}
         for own in forecasts.values()
     ]
+    for at, score in by_visit[-1].items() if BASELINE in forecasts else ():
+        by_visit[-1][at] = replace(score, loss=score.loss - plan.luck(plan.visits[at]))
     losses = [
         [row[at].loss if at in row else np.nan for at in range(len(plan.visits))]
         for row in by_visit

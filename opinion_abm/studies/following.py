@@ -91,6 +91,19 @@ class Plan:
             last = replace(visit.observed, opinions=answers[visit.observed.rows])
         return replace(last, opinions=last.opinions[None])
 
+    def luck(self, visit: Visit) -> float:
+        """Return what the noise in the repeated answers adds to the loss of `unchanged`.
+
+        Left in, it would let any model that only blurs them win, although nothing has changed.
+        """
+        last, now = self.unchanged(visit), visit.observed
+        answers, later = last.opinions[0], np.full(len(self.waves.scores), np.nan)
+        later[now.rows] = now.opinions
+        # How far an answer is from another of its kind: the same person's, or else anyone else's.
+        own = abs(answers - later[last.rows])
+        others = last.distance_of(answers) / np.maximum(1 - last.shares, 1e-12)
+        return float(last.shares**2 @ np.where(np.isnan(own), others, own) / 2)
+
     def time(self, wave: str) -> float:
         """Return a wave's time, from 0 at the first to 1 at the second."""
         first, *later = self.waves.times.values()
@@ -213,7 +226,14 @@ def _positions(waves: Waves, networks: list[pd.Index]) -> Any:
 def _without_held_out(design: Design, plan: Plan) -> Design:
     """Return the design with nothing learned from held-out answers, or refuse it."""
     waves = plan.waves
-    for survey in surveys_of(design):
+    for survey in surveys_of(design) if plan.of_role(HELD_OUT) else ():
+        are_found = survey.scores.index.isin(waves.scores.index).all()
+        if not (survey.has_people and waves.has_people and are_found):
+            raise InputError(
+                "To keep held-out answers out of the tendency, each of the Survey's respondents "
+                "must be a row of the waves. Give each wave a column, and read both with id=. If "
+                "the Survey is of other people, give survey.tendency(people) in its place."
+            )
         used = [*survey.attributes, *(item for own in survey.topics.values() for item in own)]
         learned = survey.scores.assign(**{" ": survey.opinions}).reindex(waves.scores.index)
         for wave in plan.held_waves:

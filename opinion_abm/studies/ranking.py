@@ -18,7 +18,7 @@ from .gathering import whole
 from .results import framed
 from .runner import Runner, Running
 from .study import Study
-from .sums import Side, engines, named, slowest, summed
+from .sums import MEAN, Side, engines, named, slowest, summed
 
 #: Each candidate keeps its own copy of the network.
 MOST_CANDIDATES = 2_000
@@ -52,7 +52,8 @@ def rank(
     lowest
         Whether less of the goal is better.
     persuaded
-        The inputs that a persuaded node gets: by default, the highest first opinion.
+        The inputs that a persuaded node gets. With the default goal, they default to the highest
+        first opinion, or the `lowest`.
 
     Returns
     -------
@@ -74,7 +75,7 @@ def rank(
     normal_quantile(confidence)
     trials, runner = whole_number("trials", trials, 2), Runner.of(running)
     on_one_seed({"study": study}, runner)
-    labelled, about = _studies(study, candidates, persuaded)
+    labelled, about = _studies(study, candidates, persuaded, goal, lowest)
     studies = {"study": study} | {f"the candidate {name!r}": it for name, it in labelled.items()}
     sides = paired(studies, goal if callable(goal) else None, trials, runner)
     for name, side in zip(studies, sides, strict=True):
@@ -122,11 +123,16 @@ def rank(
 
 
 def _studies(
-    study: Study, candidates: Any, persuaded: Any
+    study: Study, candidates: Any, persuaded: Any, goal: Any, lowest: bool
 ) -> tuple[dict[Any, Any], dict[str, str]]:
     """Return the candidates as studies, and what the result should say of them."""
-    if not pd.api.types.is_list_like(candidates):
-        raise InputError(f"candidates is {candidates!r:.60}; list nodes, or give studies by label.")
+    if not pd.api.types.is_list_like(candidates) or isinstance(
+        candidates, pd.Series | pd.DataFrame
+    ):
+        raise InputError(
+            f"candidates is a {type(candidates).__name__}; give a list or an index of nodes, or a "
+            "dict of studies by label."
+        )
     labels = list(candidates)
     if not 0 < len(labels) <= MOST_CANDIDATES:
         raise InputError(f"There are {len(labels):,} candidates; give 1 to {MOST_CANDIDATES:,}.")
@@ -134,14 +140,15 @@ def _studies(
         raise InputError("Label the candidates, as in {'more zealots': study, ...}.")
     if len({*map(str, labels)}) < len(labels):
         raise InputError("A candidate is given twice; give each once.")
-    if isinstance(candidates, Mapping) and any(isinstance(candidates[k], Study) for k in labels):
+    if isinstance(candidates, Mapping):
         if persuaded is not None:
             raise InputError("persuaded is for candidates that are nodes; leave it out.")
         return dict(candidates), {}
     agent_type = study._design.agent_type
-    if persuaded is None and "opinion" in agent_type.declared:
-        *_, highest = choices_of(study._design) or range_of(study._design)
-        persuaded = {"opinion": highest}
+    # For any other goal, it is not plain which way to persuade.
+    if persuaded is None and "opinion" in agent_type.declared and goal in (None, MEAN):
+        ends = list(choices_of(study._design) or range_of(study._design))
+        persuaded = {"opinion": ends[0 if lowest else -1]}
     if not isinstance(persuaded, Mapping) or not persuaded:
         traits = [name for name, one in agent_type.declared.items() if one.per == "agent"]
         raise InputError(

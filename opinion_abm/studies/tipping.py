@@ -34,8 +34,8 @@ def tipping_points(
     --------
     >>> from opinion_abm import BoundedConfidence, Study
     >>> study = Study(BoundedConfidence, 20, opinion=[-0.5, 0.5] * 10).sweep(radius=[0.5, 1.5])
-    >>> tipping_points(study.likelihood(trials=50)).loc["polarisation"].tolist()
-    ['falls', 1.0, 0.5, 1.5]
+    >>> print(*tipping_points(study.likelihood(trials=50)).loc["polarisation"])
+    falls 1.0 0.5 1.5
     """
     result, level = as_dataset(likelihood), share("level", level)
     if result.attrs["kind"] != "likelihood":

@@ -19,6 +19,8 @@ Codes = Iterable[Any] | Mapping[str, Any]
 _MARKS = str.maketrans("’‘−–", "''--")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 _FEW_LEVELS, _MOST_LEVELS = 4, 50
+# Among so few people, answers on a scale may all differ, as ids do.
+_FEW_ROWS = 11
 _WORDS_OF_A_REMARK = 8
 
 
@@ -94,6 +96,18 @@ class Answers:
             here = [name for name in codes if self.find(name) == self.find(column)]
             codes = codes[here[0]] if here else ()
         return {answer_key(code) for code in listed(codes)}
+
+    def unused_ids(self) -> Hashable | None:
+        """Return a column that seems to hold the ids, where the rows are only numbered."""
+        index = self.frame.index
+        if index.dtype.kind not in "iu" or not index.is_monotonic_increasing:
+            return None
+        for name, column in self.frame.items():
+            if column.is_unique and column.tolist() != index.tolist():
+                is_shuffled = len(index) > _FEW_ROWS and column.isin(index).all()
+                if is_shuffled or answer_key(name) == "id":
+                    return name
+        return None
 
     def error(self, position: int, problem: str) -> InputError:
         """Return an error that names the row of the person at `position`."""

@@ -123,6 +123,7 @@ class Survey:
         self.attributes = pd.DataFrame(
             {name: table.attribute(name, missing) for name in attributes}, self.scores.index
         )
+        self.has_people = table.unused_ids() is None
         self.smoothing = float(smoothing)
         self.left_out = tuple(answers.attrs.get("left_out", ()))
         self._blanks = {name: table.codes(missing, name) for name in attributes}

@@ -81,6 +81,14 @@ class Waves:
                 "With item, waves names the one column of times, and rows are not the network's "
                 "nodes. For a panel, give each wave a column and leave out item."
             )
+        unused_ids = table.unused_ids()
+        if in_network and unused_ids is not None:
+            raise InputError(
+                f"{table.name}: the rows are only numbered, and the column {unused_ids!r} "
+                "seems to hold the nodes' ids. Read it with id=, or make it the index."
+            )
+        #: Whether a row is a person, so that the same ids can be found in other tables.
+        self.has_people = item is None and unused_ids is None
         times = {} if item else _times(waves)
         columns: list[Any] = [item] if item else list(times)
         self.points: Floats | None = None

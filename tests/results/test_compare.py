@@ -81,6 +81,9 @@ def test_the_order_of_nodes_does_not_break_the_pairing():
     turned.add_nodes_from(reversed(list(CLUB)))
     turned.add_edges_from(CLUB.edges(data=True))
     assert (oa.compare(club(), club(turned), 20).difference == 0).all()
+    by_position = club(turned, opinion=lambda rng, agents: np.linspace(-1, 1, agents))
+    alone = by_position.measures(2)["mean"]
+    assert oa.compare(club(), by_position, 2)["second"][alone.index].tolist() == alone.tolist()
 
 
 def test_a_comparison_is_that_of_the_two_studies_own_trials():
@@ -202,6 +205,13 @@ def test_studies_are_ranked_on_a_question():
     assert ranking.value.to_dict() == {"up": 1, "down": 0}
     with pytest.raises(oa.InputError, match="Did you mean 'diversity'"):
         oa.rank(club(), candidates, 40, goal="diverse")
+    assert oa.rank(club(), [11, 33], 40, lowest=True).index[0] == 33
+    with pytest.raises(oa.InputError, match="what a persuaded FriedkinJohnsen gets"):
+        oa.rank(club(), [0], 40, goal="diversity")
+    with pytest.raises(oa.InputError, match="candidates is a Series"):
+        oa.rank(club(), pd.Series({33: 17}), 40)
+    with pytest.raises(oa.InputError, match="it must be a Study"):
+        oa.rank(club(), {0: {"opinion": -1}}, 40)
     with pytest.raises(oa.InputError, match="Unknown node '99'"):
         oa.rank(club(), [99], 40)
     with pytest.raises(oa.InputError, match="study sweeps steps"):

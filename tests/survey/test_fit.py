@@ -62,6 +62,44 @@ def test_on_noise_no_model_beats_the_baseline_by_more_than_chance():
     assert wins <= stats.binom.ppf(0.999, 16, 0.025)
 
 
+@pytest.mark.parametrize("is_panel", [True, False])
+def test_blurring_small_samples_of_noise_earns_nothing(is_panel):
+    class Forgetful(oa.OpinionAgent):
+        """The perfect forecast of uniform noise."""
+
+        def update(self) -> float:
+            return self.random.uniform(-1.0, 1.0)
+
+    noise = np.random.default_rng(1).uniform(-1, 1, (40 * 15, 3))
+    if not is_panel:
+        noise[np.arange(len(noise))[:, None] % 3 != np.arange(3)] = np.nan
+    answers = pd.DataFrame(noise, columns=WAVES).assign(town=np.arange(len(noise)) // 15)
+    study = oa.Study(Forgetful, 100, steps=1, rng=1)
+    found = oa.fit(study, waves_of(answers, group="town"), 10, hold_out="third").ranking
+    # Left in, the noise of 15 or 5 answers would be a gain of (100 / 6) / 15, or three times that.
+    assert abs(found.gain["Forgetful"]) < 100 / 6 / (15 if is_panel else 5) / 2
+    assert found.gain_low["Forgetful"] < 0
+
+
+def test_people_who_cannot_be_matched_are_refused():
+    answers = villages()
+    survey = oa.Survey(answers, topics=["view"], scale=[0, 1, 2])
+    study = oa.Study(oa.Stakeholder, TOWN, tendency=survey)
+    long = answers.melt("village", WAVES, "wave", "answer").replace(
+        dict(zip(WAVES, "123", strict=True))
+    )
+    numbered = answers[::-1].reset_index(names="person")
+    for waves in (
+        oa.Waves(long, "wave", item="answer", between=(-1, 1), group="village"),
+        waves_of(answers.set_axis(answers.index + 1000), group="village"),
+        waves_of(numbered, group="village"),
+    ):
+        with pytest.raises(oa.InputError, match="must be a row of the waves"):
+            oa.fit(study, waves, hold_out_groups=[2])
+    with pytest.raises(oa.InputError, match="'person' seems to hold the nodes' ids"):
+        waves_of(numbered, in_network=True)
+
+
 def test_losses_are_exact_weighted_and_from_fresh_trials():
     answers = panel(oa.FriedkinJohnsen).assign(weight=np.arange(300) % 3 + 1)
     waves = waves_of(answers, weights="weight")
@@ -71,7 +109,8 @@ def test_losses_are_exact_weighted_and_from_fresh_trials():
     third, weights = 50 * answers.third, answers.weight
     expected = [
         stats.energy_distance(third, 50 * fresh.values.ravel(), weights) ** 2 / 2,
-        stats.energy_distance(third, 50 * answers.second, weights, weights) ** 2 / 2,
+        stats.energy_distance(third, 50 * answers.second, weights, weights) ** 2 / 2
+        - (weights / weights.sum()) ** 2 @ abs(third - 50 * answers.second) / 2,
     ]
     assert fit.ranking.loss[["FriedkinJohnsen", BASELINE]].tolist() == pytest.approx(expected)
 
