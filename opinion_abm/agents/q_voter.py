@@ -1,5 +1,6 @@
 from typing import Self
 
+from ..networks.partners import Neighbours
 from .base import OpinionAgent
 from .traits import State, Trait
 
@@ -19,10 +20,11 @@ class QVoter(OpinionAgent):
     panel_size = Trait(1, whole=True, default=2, span=(1, 8), doc="q: how many it asks.")
     doubt = Trait(0, 1, default=0, doc="ε: the chance that a split panel makes it change.")
     tie_weights = "none"
+    partners = Neighbours(weighted=False)
     random_turns = True
 
-    def meet(self, _partner: Self) -> None:
-        first, unanimous = self.ask(), True
+    def meet(self, other: Self) -> None:
+        first, unanimous = other.opinion, True
         for _ in range(1, int(self.panel_size)):
             unanimous &= self.ask() == first
         # Not an if, whose outcome the processor would have to guess in every turn.

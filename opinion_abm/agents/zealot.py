@@ -5,7 +5,7 @@ class Zealot(OpinionAgent):
     """Never moves, and is heard like anyone else. Mix it into a population of another type.
 
     It takes that type's range of opinions, or its choices. One whom everyone hears is a
-    broadcaster.
+    broadcaster. Among types whose opinion follows from a row, use a subclass with `stages = ()`.
 
     References
     ----------

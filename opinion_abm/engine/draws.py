@@ -168,6 +168,17 @@ def _uniform_at(key: int, number: int) -> float:
     return _next_uniform(stream(key + number * GAMMA))
 
 
+@compiled
+def _position_at(key: int, number: int, count: int) -> int:
+    return below(subkey(key, number), count)[0]
+
+
+def _next_position(self: Any, count: int) -> int:
+    position = below(subkey(state_of(self), 0), count)[0]
+    _next_uniform(self)  # moves the stream on
+    return position
+
+
 def key_of(seed: int, *purpose: object) -> int:
     """Return the key of the stream that `seed` gives to one purpose."""
     text = "/".join(map(str, (seed, *purpose)))
@@ -224,7 +235,12 @@ class Draws(random.Random):
         return self.randrange(a, b + 1)
 
     def choice(self, seq: Any) -> Any:
-        return seq[int(self.random() * len(seq))]
+        return seq[self.position(len(seq))]
+
+    def position(self, count: int) -> int:
+        """Return a draw from 0 to `count` - 1, without the detour through a float."""
+        self.drawn += 1
+        return _position_at(self.key, self.drawn - 1, count)
 
 
 def _share_with_compiled_code(name: str, method: Any) -> None:
@@ -236,6 +252,7 @@ def _share_with_compiled_code(name: str, method: Any) -> None:
 _PRIMITIVES = {
     "random": lambda self: _next_uniform(self),
     "random_like": lambda self, row: _next_row(self, row),
+    "position": _next_position,
 }
 for _name, _method in (vars(Draws) | _PRIMITIVES).items():
     if callable(_method) and not _name.startswith("_"):

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, is_dataclass
 from functools import partial
 from itertools import pairwise
-from types import FunctionType, ModuleType, SimpleNamespace
+from types import BuiltinFunctionType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,7 @@ _BUILTINS = (
     *(abs, all, any, bool, divmod, enumerate, float, int, len, list, max, min, range),
     *(round, sorted, sum, zip, ValueError, RuntimeError, AssertionError),
 )
+_PLAIN = bool | int | float | str | np.number | np.ndarray
 _MISSING = object()
 
 
@@ -139,6 +140,8 @@ class Reader:
             return routine
         self._open.append(function)
         self.facts += [listing, repr(function.__defaults__), routine.tree is None]
+        for default in (*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()):
+            self._default(default, routine)
         routine.attributes = {str(name) for op, name in listing if op.endswith("_ATTR")}
         routine.assigned = {str(name) for op, name in listing if op == "STORE_ATTR"}
         fetchers: dict[str, Callable[[], Any]] = {
@@ -166,13 +169,24 @@ class Reader:
         self._open.pop()
         return routine
 
+    def _default(self, value: Any, user: Routine) -> None:
+        """Compiled code gets a default as it is, so it must hide nothing that may change."""
+        if type(value) is tuple:
+            for item in value:
+                self._default(item, user)
+        elif value is None or isinstance(value, _PLAIN | np.ufunc | BuiltinFunctionType):
+            self.value("a default", self._look_up(lambda: value), user)
+        else:
+            reason = f"a default is a {type(value).__name__}; use a number, or read it as a global."
+            self.obstacles.append(user.obstacle(reason))
+
     def value(self, name: str, value: Any, user: Routine) -> Any:
         """Return what compiled code gets for `value`. A dict stands for a namespace."""
         home = getattr(value, "__name__" if isinstance(value, ModuleType) else "__module__", None)
         home = "numpy" if isinstance(value, np.ufunc) else str(home)
         if type(value) in (list, tuple):
             return tuple(self.value(name, item, user) for item in value)
-        if value is None or isinstance(value, bool | int | float | str | np.number | np.ndarray):
+        if value is None or isinstance(value, _PLAIN):
             self.facts += [name, type(value).__name__, _snapshot(value) or repr(value)]
             return value.copy() if isinstance(value, np.ndarray) else value
         if home.startswith(("random", "numpy.random")):

@@ -42,11 +42,16 @@ class Partners(ABC):
 
 @dataclass(frozen=True)
 class Neighbours(Partners):
-    """One of those whom the agent hears, in proportion to the size of the tie's weight."""
+    """One of those whom the agent hears, in proportion to the size of the tie's weight.
+
+    With `weighted=False`, each is as likely as any other.
+    """
+
+    weighted: bool = True
 
     def _among(self, ties: Any, settings: Mapping[str, float]) -> Candidates:
         start, source, weight = heard(ties, [Hearing("raw")], may_drop_weights=True)
-        if len(weight) < 2 or np.ptp(abs(weight)) == 0:
+        if not self.weighted or len(weight) < 2 or np.ptp(abs(weight)) == 0:
             return Candidates(start, NO_CANDIDATES.groups, source)
         return candidates(start, abs(weight), np.arange(len(source)), 1, source)
 

@@ -3,7 +3,9 @@
 import os
 import subprocess
 import sys
+import types
 
+import numpy as np
 import pytest
 
 import opinion_abm as oa
@@ -111,3 +113,26 @@ def test_another_process_reuses_the_cache_until_the_source_changes(
     printed = subprocess.check_output([sys.executable, "-Bc", SCRIPT], text=True, timeout=120)
     assert printed.split() == ["-0.5", "0.25"]
     assert {path: path.stat().st_mtime_ns for path in written} == written
+
+
+def test_what_a_default_argument_holds_is_never_stale(after):
+    settings, pushes = types.ModuleType("settings"), np.zeros(2000)
+
+    def by_module(source=settings):
+        return source.push
+
+    def by_array(source=pushes):
+        return source[1000]
+
+    class First(oa.OpinionAgent):
+        def update(self):
+            return by_module()
+
+    class Second(oa.OpinionAgent):
+        def update(self):
+            return by_array()
+
+    assert "a default is a module" in str(oa.explain(First))
+    for push in 0.25, 0.5:
+        pushes[1000] = push
+        assert after(oa.OpinionModel(Second, 1)) == [push]
