@@ -57,7 +57,9 @@ def questions():
     ]:
         grid = {name: np.linspace(0, 1, settings)}
         model = oa.Study(agent_type, network, rng=1).sweep(grid)
-        same = oa.Study(agent_type, network, opinion=waves.opinions("a"), rng=1).sweep(grid)
+        same = oa.Study(
+            agent_type, network, opinion=waves.opinions("a", between=(-1, 1)), rng=1
+        ).sweep(grid)
         job = f"`fit`, {agent_type.__name__}, {settings} settings of {trials:,} trials"
         against_likelihood(job, partial(oa.fit, model, waves, trials, hold_out="c"), [same], trials)
 
@@ -66,7 +68,9 @@ def pairing():
     """Print how many independent trials one pair is worth, in the tutorial's comparison."""
     file = bundled()["districts-fit"].with_name("districts") / "synthetic-waves.csv"
     keywords = {"item": "support", "scale": range(11), "weights": "weight", "group": "district"}
-    north = oa.Waves(oa.read_survey(file), "year", **keywords).opinions(2024, "north")
+    north = oa.Waves(oa.read_survey(file), "year", **keywords).opinions(
+        2024, "north", between=(-1, 1)
+    )
     people, town = oa.Mixed({oa.BoundedConfidence: 0.95, oa.Zealot: 0.05}), oa.BarabasiAlbert(200)
     study = oa.Study(people, town.graph(rng=1), opinion=north, zealot_opinion=0.6, steps=10, rng=1)
     study = study.sweep(radius=[0.2, 0.6, 1.0])

@@ -33,8 +33,8 @@ _NOTES = (
     "pairs of models at once. They are approximate: they take respondents to be independent, "
     "and speak of these waves and groups, not of others. Trying further models on the same "
     "held-out answers uses them up.",
-    "A model that fits has not been shown to be the cause. News, new members or a reworded "
-    "question can move answers in the same way, and so can a model that was not tried.",
+    "A model that fits has not been shown to be the cause. News, people who join or drop out, "
+    "or a reworded question can move answers in the same way, and so can a model not tried.",
 )
 
 
@@ -61,14 +61,11 @@ def _verdict(fit: Fit) -> list[str]:
     loss, scored = amount(ranking["loss"][best]), fit.dataset.sel(scoring=fit.scoring)
     noise, high = (float(scored[f"loss_if_true{end}"].sel(model=best)) for end in ("", "_high"))
     chance = (
-        f"Were the model true, luck alone would give about {amount(noise)}, and seldom over "
-        f"{amount(high)}, so "
-        + (
-            "it is as close as these answers can show."
-            if ranking["loss"][best] <= high
-            else "it misses the answers by more than chance."
-        )
+        "Were the model true, the luck of the survey and of a run with this many agents would "
+        f"give about {amount(noise)}, and seldom over {amount(high)}."
     )
+    if ranking["loss"][best] > high:
+        chance += " So it misses the answers by more than chance."
     unchanged = (
         f"{amount(ranking['loss'][BASELINE])} for “{BASELINE}”" if BASELINE in ranking.index else ""
     )
@@ -101,8 +98,9 @@ def _verdict(fit: Fit) -> list[str]:
 def _on_settings(fit: Fit, model: str) -> str:
     good, settings = fit.surface(model)["as_good"], fit.settings.loc[model]
     searched = [name for name in settings.index if good.sizes[name] > 1]
+    fixed = "" if "steps" in searched else f" Its steps were fixed at {settings['best']['steps']}."
     if not searched:
-        return f"{model} had no settings to fit."
+        return f"{model} had no settings to fit.{fixed}"
     best = in_words({name: settings["best"][name] for name in searched})
     ranges = listed(f"{spaced(name)} {_as_well(fit, model, name)}" for name in searched)
     text = f"{model} fits best at {best}. "
@@ -112,8 +110,10 @@ def _on_settings(fit: Fit, model: str) -> str:
         text += "No other setting that was tried fits as well."
     ends = [f"the {settings['edge'][n]} {spaced(n)}" for n in searched if settings["edge"][n]]
     if ends:
-        text += f" The best has {listed(ends)} tried, so a better one may lie beyond."
-    return text
+        text += (
+            f" The best has {listed(ends)} tried; if there is room, a better one may lie beyond."
+        )
+    return text + fixed
 
 
 def _as_well(fit: Fit, model: str, name: str) -> str:
@@ -200,8 +200,8 @@ def _plates(fit: Fit, searched: list[str]) -> list[Plate]:
     ]
     if data["transitions"].any():
         tables = {
-            "Pairs of waves": data["transitions"].sel(source=OBSERVED).to_pandas(),
             f"Trials of {best}": data["transitions"].sel(source=best).to_pandas(),
+            "Pairs of waves": data["transitions"].sel(source=OBSERVED).to_pandas(),
         }
         caption = "Each wave's outcome against the next one's. Counts are in brackets."
         plates.append(Plate("transitions", caption, partial(side_by_side, tables)))

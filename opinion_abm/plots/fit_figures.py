@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from ..studies.fits import BASELINE, OBSERVED, Fit
 from ..studies.following import FITTED, HELD_OUT, START
@@ -34,6 +35,8 @@ def search(fit: Fit, model: str) -> Figure:
         look: Any = {"color": style.colour(0), "marker": "o", "ms": 5}
         ax.plot(x, loss, lw=1.2 * is_numeric, mfc="white", **look)
         ax.plot(x[good], loss[good], ls="", **look)
+        if along[name].dtype.kind in "iu":
+            ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
         if not is_numeric:
             ax.set_xticks(x, [style.label(label, 12) for label in along[name].values])
         ax.set(xlabel=style.label(capital(spaced(name))), ylim=(0, None))

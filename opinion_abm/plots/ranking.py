@@ -67,7 +67,9 @@ def _answer(frame: pd.DataFrame, names: list[str], unit: Unit) -> list[str]:
         f"{unit.value(winner['value'])}, a change of "
         f"{unit.change(*winner[['difference', 'low', 'high']])}."
     )
-    if not (winner["low"] > 0 if raises else winner["high"] < 0):
+    if winner["high"] < 0 if raises else winner["low"] > 0:
+        effect += " That is clearly worse than changing nothing."
+    elif not (winner["low"] > 0 if raises else winner["high"] < 0):
         effect += " That is not clearly better than changing nothing."
     if len(others):
         at = int(others["behind"].argmin())

@@ -93,7 +93,10 @@ def _against(observed: pd.DataFrame, simulated: pd.DataFrame) -> str:
         text += f" No trial went from {wording.listed(never)}, as the survey did."
     if untried:
         text += f" No trial began as {untried:,} of the pairs did, so those cannot be compared."
-    return text + " Few pairs say little, and pairs that share a wave are not independent."
+    return text + (
+        " Few pairs say little, and pairs that share a wave are not independent. A small sample "
+        "changes outcome by chance, so compare only with trials of as many people."
+    )
 
 
 def side_by_side(tables: Mapping[str, pd.DataFrame], title: str = "") -> Figure:

@@ -11,9 +11,10 @@ import xarray as xr
 
 from ..errors import InputError, whole_number
 from ..measures.intervals import normal_quantile
-from ..measures.outcomes import OUTCOMES, Classifier
+from ..measures.outcomes import OUTCOMES
 from ..survey.waves import SCORES, Waves
 from .comparison import on_one_seed
+from .design import Design
 from .designs import stages, watching
 from .fingerprints import fingerprint
 from .fits import BASELINE, OBSERVED, Fit
@@ -118,7 +119,7 @@ def _fitted(
         about.append(winner.attributes(winner.experiments()[0].setup))
     if plan.of_role(START):
         forecasts[BASELINE] = [plan.unchanged(visit) for visit in plan.visits]
-    parts = _losses(forecasts, plan, seen, confidence), _spreads(forecasts, plan, first.classifier)
+    parts = _losses(forecasts, plan, seen, confidence), _spreads(forecasts, plan, first)
     attributes = {
         "kind": "fit",
         "engine": ", ".join(sorted(tiers)),
@@ -181,16 +182,15 @@ def _losses(
     )
 
 
-def _spreads(
-    forecasts: Mapping[str, Sequence[Sample]], plan: Plan, classifier: Classifier
-) -> xr.Dataset:
+def _spreads(forecasts: Mapping[str, Sequence[Sample]], plan: Plan, design: Design) -> xr.Dataset:
     """Return the survey and each forecast as cumulative curves, measures and transition tables."""
-    visits = plan.visits
+    visits, classifier, rng = plan.visits, design.classifier, np.random.default_rng(design.seed)
     observed = [replace(one.observed, opinions=one.observed.opinions[None]) for one in visits]
     sources = {OBSERVED: observed, **forecasts}
     counts = np.zeros((len(sources), len(OUTCOMES), len(OUTCOMES)), np.int64)
     for table, samples in zip(counts, sources.values(), strict=True):
-        codes = [classifier.codes(one.opinions, SCORES, one.weights) for one in samples]
+        asked = [_as_surveyed(one, wave, rng) for one, wave in zip(samples, observed, strict=True)]
+        codes = [classifier.codes(one.opinions, SCORES, one.weights) for one in asked]
         for before, after in pairwise(range(len(visits))):
             if visits[before].group == visits[after].group:
                 np.add.at(table, (codes[before], codes[after]), 1)
@@ -215,6 +215,14 @@ def _spreads(
             **{"first_outcome": names, "outcome": names},
         },
     )
+
+
+def _as_surveyed(forecast: Sample, wave: Sample, rng: np.random.Generator) -> Sample:
+    """Return as many agents of each trial as the wave asked, since outcomes depend on that."""
+    if forecast.rows is not None or round(wave.size) >= len(forecast.weights):
+        return forecast
+    asked = rng.permuted(forecast.opinions, axis=1)[:, : round(wave.size)]
+    return Sample(asked, np.ones(asked.shape[1]))
 
 
 def _measures(sample: Sample) -> list[float]:

@@ -82,12 +82,12 @@ class Plan:
             one.observed
             for one in self.visits[: [one is visit for one in self.visits].index(True)]
             if one.group == visit.group and one.role != HELD_OUT
-        ]
-        last = earlier[-1] if earlier else visit.observed
-        if self.waves.in_network:
-            answers = np.zeros(len(self.waves.scores))
-            for one in earlier or [last]:
-                answers[one.rows] = one.opinions
+        ] or [visit.observed]
+        last, answers = earlier[-1], np.full(len(self.waves.scores), np.nan)
+        for one in earlier:
+            answers[one.rows] = one.opinions
+        # In a panel each repeats their own answer, so that drop-out is not taken for change.
+        if not np.isnan(answers[visit.observed.rows]).any():
             last = replace(visit.observed, opinions=answers[visit.observed.rows])
         return replace(last, opinions=last.opinions[None])
 
@@ -125,6 +125,11 @@ class Follower:
         nodes, first = setups[0].nodes, next(iter(waves.times))
         design = _without_held_out(with_steps(design, design.horizons), plan)
         targets = [Target(plan.time(visit.wave), points=waves.points) for visit in visits]
+        most = max(design.horizons)
+        if most and len({target.step(most) for target in targets}) < len({v.wave for v in visits}):
+            raise InputError(
+                f"With steps={most}, two waves fall on the same step; give more steps."
+            )
         served = [
             [at for at, one in enumerate(visits) if one.group == g] for g in waves.group_names
         ]

@@ -125,7 +125,8 @@ class Answers:
             if is_unclear and at in commas:
                 wanted = "written without a comma, which could mark thousands or decimals"
             elif key not in blank and not (isinstance(key, float) and low <= key <= high):
-                wanted = f"a number from {low:g}" + (f" to {high:g}" if high < math.inf else " up")
+                ends = [f"{word} {end:g}" for word, end in (("from", low), ("to", high))]
+                wanted = " ".join(["a number", *(end for end in ends if "inf" not in end)])
             else:
                 continue
             problem = f"{column} is {values[at]!r:.80}; it must be {wanted}."

@@ -149,10 +149,8 @@ class Waves:
         opinions, weights = ([(a[at], b[at]) for a, b in pairs] for at in (0, 1))
         return transition_table(opinions, between=SCORES, weights=weights, classifier=classifier)
 
-    def opinions(
-        self, wave: Hashable, group: Hashable = None, *, between: Sequence[float] = (-1, 1)
-    ) -> Any:
-        """Return a wave as the `opinion=` of a study whose agents have this range.
+    def opinions(self, wave: Hashable, group: Hashable = None, *, between: Sequence[float]) -> Any:
+        """Return a wave as the `opinion=` of a study whose agents' range is `between`.
 
         It is a distribution to draw each agent from or, `in_network`, a Series by respondent.
         """
@@ -214,6 +212,14 @@ def _times(waves: Any) -> dict[Any, float]:
         raise InputError(
             f"waves is {waves!r:.80}; list each wave's column once, or map each to its own time."
         )
+    years = [key for key in map(answer_key, names) if isinstance(key, float)]
+    if not isinstance(waves, Mapping) and len(years) == len(names) > 1:
+        gaps = np.diff(years)
+        if gaps[0] < 0 or not np.allclose(gaps, gaps[0]):
+            raise InputError(
+                f"waves is {waves!r:.80}, but a list is of evenly spaced waves, the earliest "
+                "first; map each column to its time."
+            )
     return dict(sorted(zip(names, times, strict=True), key=lambda pair: pair[1]))
 
 

@@ -104,7 +104,7 @@ def test_losses_are_exact_weighted_and_from_fresh_trials():
     answers = panel(oa.FriedkinJohnsen).assign(weight=np.arange(300) % 3 + 1)
     waves = waves_of(answers, weights="weight")
     fit = oa.fit(models()["anchored"], waves, 4, hold_out="third")
-    inputs = fit.best() | {"steps": 4, "opinion": waves.opinions("first")}
+    inputs = fit.best() | {"steps": 4, "opinion": waves.opinions("first", between=(-1, 1))}
     fresh = oa.Study(oa.FriedkinJohnsen, TOWN, rng=1, **inputs).ensemble(8).dataset["opinion"][4:]
     third, weights = 50 * answers.third, answers.weight
     expected = [
@@ -192,6 +192,21 @@ def test_those_who_drop_out_give_no_model_an_edge():
     assert ranking.index[0] == BASELINE
 
 
+def test_drop_outs_from_a_panel_are_not_taken_for_change():
+    answers = panel(oa.FriedkinJohnsen, susceptibility=0)
+    answers.loc[abs(answers["first"]) > 0.8, "second"] = np.nan
+    answers.loc[abs(answers["first"]) > 0.5, "third"] = np.nan
+    ranking = oa.fit(models(), waves_of(answers), 4, hold_out="third").ranking
+    assert ranking.loss[BASELINE] == pytest.approx(0, abs=1e-9)
+
+
+def test_trials_are_classified_from_as_few_people_as_the_survey():
+    answers = pd.DataFrame(np.random.default_rng(1).uniform(-1, 1, (8, 3)), columns=WAVES)
+    still = oa.Study(oa.FriedkinJohnsen, nx.cycle_graph(500), susceptibility=0, steps=1, rng=1)
+    moves = oa.fit(still, waves_of(answers), 20).transitions["FriedkinJohnsen"].unstack()
+    assert np.trace(moves) < moves.values.sum() == 40
+
+
 def test_one_wave_is_fitted_from_the_studys_own_start():
     waves = oa.Waves(panel(oa.FriedkinJohnsen, susceptibility=0.6), ["third"], between=(-1, 1))
     fit = oa.fit(models()["anchored"].sweep(steps=[4]), waves, 10)
@@ -243,6 +258,8 @@ def test_long_and_wide_files_give_the_same_waves():
 
 def test_first_opinions_are_drawn_by_weight():
     answers = pd.DataFrame({"view": [0, 1], "w": [1, 3]})
-    opinion = oa.Waves(answers, ["view"], scale=[0, 1], weights="w").opinions("view")
+    opinion = oa.Waves(answers, ["view"], scale=[0, 1], weights="w").opinions(
+        "view", between=(-1, 1)
+    )
     means = oa.Study(oa.FriedkinJohnsen, 100, opinion=opinion, steps=0, rng=1).measures(100)
     assert means.low["mean_opinion"] < 0.5 < means.high["mean_opinion"] < 0.55
