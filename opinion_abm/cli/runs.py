@@ -50,8 +50,8 @@ def _plan(
 ) -> list[tuple[Job, Output]]:
     """Check every scenario and every folder, so that no fault waits behind a long run."""
 
-    def output_in(folder: Path) -> Output:
-        output = Output(folder, overwrite)
+    def output_in(folder: Path, is_begun: bool = False) -> Output:
+        output = Output(folder, overwrite, is_begun)
         output.check_writable()
         return output
 
@@ -61,9 +61,12 @@ def _plan(
     for stem in stems:
         if stems.count(stem) > 1:
             raise InputError(f"Two scenarios are called {stem}, and would share a subfolder.")
+    folders = [out / scenario.path.stem if several else out for scenario in scenarios]
+    # Repeating a stopped command must not throw away the scenarios that it had finished.
+    unfinished = [overwrite and output_in(one).checkpoint().seed() is not None for one in folders]
     plan = []
-    for scenario in scenarios:
-        output = output_in(out / scenario.path.stem if several else out)
+    for number, scenario in enumerate(scenarios):
+        output = output_in(folders[number], is_begun=any(unfinished[number + 1 :]))
         job = prepare(scenario, seed=output.checkpoint().seed())
         output.check_free(job.identity, in_the_way(output.folder, scenario.analysis))
         plan.append((job, output))

@@ -19,10 +19,14 @@ class Output:
 
     folder: Path
     overwrite: bool = False
+    #: Whether a later scenario of the same command is unfinished.
+    is_begun: bool = False
 
     def checkpoint(self, attributes: Mapping[str, str] | None = None) -> Checkpoint:
         """Return the file that holds the result, finished or not."""
-        return Checkpoint(self.folder / _RESULT, attributes or {}, self.overwrite, _CURE)
+        return Checkpoint(
+            self.folder / _RESULT, attributes or {}, self.overwrite, _CURE, self.is_begun
+        )
 
     def check_writable(self) -> None:
         """Refuse a folder that cannot be made or written in."""

@@ -30,6 +30,8 @@ class Checkpoint:
         What to store beside the result's own. An "identity" among them must match too.
     overwrite
         Whether to replace what is there, unless it is this very analysis, unfinished.
+    is_begun
+        Whether it is part of a longer run that was stopped, and so is kept even if finished.
     cure
         The last sentence of a refusal.
     """
@@ -38,6 +40,7 @@ class Checkpoint:
     attributes: Mapping[str, Any] = field(default_factory=dict)
     overwrite: bool = False
     cure: str = "Name another checkpoint, or delete this one to start again."
+    is_begun: bool = False
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -70,7 +73,7 @@ class Checkpoint:
             if self.overwrite:
                 return None
             raise self.refusal("is not a result that can be read") from error
-        return None if self.overwrite and PLANNED not in stored.attrs else stored
+        return stored if not self.overwrite or self.is_begun or PLANNED in stored.attrs else None
 
     def seed(self) -> int | None:
         """Return the seed of the stored result, so that a study without one can go on."""
@@ -102,7 +105,10 @@ class Checkpoint:
         if not theirs[_LAYOUT].items() <= _layout(stored).items():
             return "holds only a selection from this result"
         if trials_in(stored) > trials:
-            return f"holds {trials_in(stored):,} trials, more than the {trials:,} asked for"
+            return (
+                f"holds {trials_in(stored):,} trials, more than the {trials:,} asked for; "
+                "to keep them, ask for at least as many"
+            )
         return ""
 
     def labelled(self, result: xr.Dataset, fingerprint: Mapping[str, str]) -> xr.Dataset:

@@ -2,14 +2,17 @@
 
 import hashlib
 import random
+import secrets
 import sys
 import sysconfig
 from collections.abc import Mapping, Sequence
 from enum import Enum
 from functools import cached_property
+from importlib import import_module
 from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
-from types import CellType, FunctionType, MethodType, ModuleType
+from types import CellType, FunctionType, MappingProxyType, MethodType, ModuleType
 from typing import Any
 
 import networkx as nx
@@ -20,6 +23,7 @@ from ..agents.base import kinds_of, lineage_of, rule_of
 from ..engine.rules import Rule
 from ..engine.source import instructions, nested_code
 from ..model.setup import Setup
+from ..networks.families import Generator
 from .design import Design
 from .experiment import Experiment
 
@@ -52,6 +56,10 @@ def fingerprint(design: Design, experiments: Sequence[Experiment], asked: Any) -
     ]
     parts = {
         "seed": design.seed,
+        # With a global generator that a script seeds, going on would repeat the first trials.
+        "draw, by a function that ignores the rng that it is given,": (
+            "" if all(map(_draws_alike, experiments)) else secrets.token_hex()
+        ),
         "version of opinion-abm": version("opinion-abm"),
         "number of steps": [one.horizons for one in experiments],
         "network": [(setup.family, setup.example) for setup in setups],
@@ -60,6 +68,17 @@ def fingerprint(design: Design, experiments: Sequence[Experiment], asked: Any) -
         "question": (asked, design.classifier),
     }
     return {name: _Digests().of([part])[:16] for name, part in parts.items()}
+
+
+def _draws_alike(experiment: Experiment) -> bool:
+    """Say whether drawing the first trial twice gives the same."""
+    family, first = experiment.setup.family, range(1)
+    is_made = family.varies and not isinstance(family, Generator)
+    one, other = (
+        _Digests().of([experiment.values(first), is_made and experiment.setup.networks(first)])
+        for _ in range(2)
+    )
+    return one == other
 
 
 def is_users(namespace: Mapping[str, Any]) -> bool:
@@ -83,7 +102,7 @@ class _Digests:
             return repr(value)
         if id(value) not in self._known:
             self._known[id(value)] = value, "itself"
-            if isinstance(value, np.ndarray) and not value.dtype.hasobject:
+            if type(value) is np.ndarray and not value.dtype.hasobject:
                 digest = hashlib.sha256(f"{value.dtype}{value.shape}".encode())
                 digest.update(np.ascontiguousarray(value).ravel().view(np.uint8).data)
             elif isinstance(value, set | frozenset):
@@ -97,11 +116,13 @@ class _Digests:
 def _parts(value: Any) -> Sequence[Any]:
     match value:
         case list() | tuple():
-            return value
+            return [getattr(value, "_fields", None), *value]
+        case np.ma.MaskedArray():
+            return value.data, np.ma.getmaskarray(value)
         case np.ndarray():
-            return [value.shape, *value.ravel().tolist()]
-        case dict():
-            return [*value, *value.values()]
+            return [value.shape, *np.asarray(value).ravel().tolist()]
+        case dict() | MappingProxyType():
+            return [getattr(value, "default_factory", None), *value, *value.values()]
         case pd.Index():
             return [value.to_numpy()]
         case pd.Series():
@@ -111,7 +132,8 @@ def _parts(value: Any) -> Sequence[Any]:
         case nx.Graph():
             return value.is_directed(), value.graph, [*value.nodes.data()], [*value.edges.data()]
         case ModuleType():
-            return [value.__name__]
+            own = vars(value) if is_users(vars(value)) else {}
+            return value.__name__, {name: own[name] for name in own if not name.startswith("__")}
         case FunctionType():
             return _of_function(value)
         case MethodType():
@@ -135,17 +157,24 @@ def _of_function(function: FunctionType) -> Sequence[Any]:
         return namespace.get("__name__"), code.co_qualname, held, defaults
     listing = instructions(code)
     held += [namespace.get(str(name)) for does, name in listing if does == "LOAD_GLOBAL"]
-    # Of the user's own modules, only what the function may read counts.
-    names = sorted({name for inner in nested_code(code) for name in inner.co_names})
-    modules: list[ModuleType] = []
-    for one in held:
-        if isinstance(one, ModuleType) and is_users(vars(one)) and one not in modules:
-            modules.append(one)
-            held += [vars(one)[name] for name in names if name in vars(one)]
+    held += [_imported(str(name)) for does, name in listing if does == "IMPORT_NAME"]
+    held.append(vars(function))
     # A set among the constants is written in another order in each process.
     sets = [it for inner in nested_code(code) for it in inner.co_consts if type(it) is frozenset]
     written = {repr(one): one for one in sets}
     return [(does, written.get(str(it), it)) for does, it in listing], held, defaults
+
+
+def _imported(name: str) -> ModuleType | None:
+    """Return a module of the user's own that a function imports when it runs."""
+    try:
+        spec = find_spec(name.partition(".")[0])
+        is_own = spec and is_users(
+            {"__file__": spec.has_location and spec.origin, "__spec__": spec}
+        )
+        return import_module(name) if is_own else None
+    except (ImportError, ValueError):
+        return None
 
 
 def _contents(cell: CellType) -> Any:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
+import h5netcdf
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -68,7 +69,9 @@ def write(dataset: xr.Dataset, path: Path, *, compressed: bool = True) -> None:
     # HDF5 does not recover from a full disk, so it writes to memory.
     content: Any = io.BytesIO()
     try:
-        dataset.to_netcdf(content, engine="h5netcdf", encoding=encoding)
+        # Not to_netcdf, which takes its lock from Dask's scheduler whenever there is a client.
+        with h5netcdf.File(content, "w") as netcdf:
+            dataset.dump_to_store(xr.backends.H5NetCDFStore(netcdf, mode="w"), encoding=encoding)
     except (TypeError, ValueError) as error:
         raise InputError(
             f"{path}: labels and attrs must be numbers or text to be stored. {error}"

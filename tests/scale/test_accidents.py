@@ -99,10 +99,13 @@ def test_overwrite_goes_on_with_its_own_unfinished_run_only():
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        job.run(checkpoint=Output(Path("out")).checkpoint(job.attributes), watch=stop)
-    line = f"run town.toml --out out --overwrite --trials {trials_kept() + 1}"
-    assert "are done already" in command(line)
-    assert oa.load(RESULT).attrs["seed"] == str(job.study.seed)
+        job.run(checkpoint=Output(Path("out/town")).checkpoint(job.attributes), watch=stop)
+    trials = int(oa.load("out/town/results.nc").trials) + 1
+    Path("first.toml").write_text(TOWN)
+    command(f"run first.toml --out out/first --trials {trials}")
+    line = f"run first.toml town.toml --out out --overwrite --trials {trials}"
+    assert command(line).count("are done already") == 2
+    assert oa.load("out/town/results.nc").attrs["seed"] == str(job.study.seed)
     assert "are done already" not in command(line)
 
 

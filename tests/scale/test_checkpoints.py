@@ -1,6 +1,7 @@
 """A stopped analysis goes on from its file, and gives what an unbroken one gives."""
 
 import threading
+from types import MappingProxyType
 
 import networkx as nx
 import numpy as np
@@ -199,6 +200,32 @@ def test_a_mixture_goes_on_and_its_shares_are_noticed(file):
     assert same(town(0.2).likelihood(5, checkpoint=file), town(0.2).likelihood(5))
     with pytest.raises(oa.InputError, match="its set of inputs is not the same"):
         town(0.3).likelihood(9, checkpoint=file)
+
+
+def test_a_sampler_with_its_own_seed_never_repeats_its_trials(file):
+    def run(trials):
+        own = np.random.default_rng(0)
+        crowd(opinion=lambda rng, size: own.random(size)).likelihood(trials, checkpoint=file)
+
+    run(2)
+    with pytest.raises(oa.InputError, match="ignores the rng that it is given"):
+        run(4)
+
+
+def test_a_module_that_a_question_imports_is_noticed(file, tmp_path, monkeypatch):
+    def question(opinion):
+        from limits_of_the_study import LIMITS
+
+        return bool(opinion.mean() > LIMITS["low"])
+
+    text = "import types\nLIMITS = types.MappingProxyType({'low': 0.1})"
+    (tmp_path / "limits_of_the_study.py").write_text(text)
+    monkeypatch.syspath_prepend(tmp_path)
+    for trials in 2, 3:
+        crowd().likelihood(trials, question=question, checkpoint=file)
+    monkeypatch.setattr("limits_of_the_study.LIMITS", MappingProxyType({"low": 0.2}))
+    with pytest.raises(oa.InputError, match="its question is not the same"):
+        crowd().likelihood(4, question=question, checkpoint=file)
 
 
 def test_a_file_that_a_sampler_reads_is_noticed(file, tmp_path):

@@ -56,7 +56,7 @@ def cluster(start, tmp_path_factory):
     options = {"n_workers": 0, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with (
         distributed.LocalCluster(**options) as cluster,
-        distributed.Client(cluster, set_as_default=False) as client,
+        distributed.Client(cluster) as client,
     ):
         line = ["-m", "distributed.cli.dask_worker", cluster.scheduler_address, "--nthreads=1"]
         line += ["--no-nanny", "--no-dashboard", "--host=127.0.0.1", f"--local-directory={folder}"]
@@ -85,7 +85,7 @@ def test_a_users_rule_gives_the_same_counts_and_is_unpacked_once(client, tmp_pat
     study = oa.Study(wary, nx.karate_club_graph(), trust=stats.beta(2, 2), steps=5, rng=1)
     question = {"in favour": lambda opinion: opinion.mean() > 0}
 
-    there = study.likelihood(400, question=question, executor=client)
+    there = study.likelihood(400, question=question, executor=client, checkpoint=tmp_path / "a.nc")
     pd.testing.assert_frame_equal(there, study.likelihood(400, question=question))
     assert there.attrs["engine"] == "vectorised"
     assert 100 < there.successes.item() < 300
