@@ -3,6 +3,7 @@
 The standard trial has 100 agents and 50 steps. All is timed but compiling.
 """
 
+import os
 import subprocess
 import sys
 from functools import partial
@@ -13,6 +14,11 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import peers
+import scale
+from classics import classics
+from live import live
+from loading import loading
+from questions import pairing, questions
 from scipy import stats
 from timing import c_kernels, micros, peak_megabytes, row
 
@@ -141,8 +147,51 @@ def overheads():
         row(f"Peak memory of `{call}`", peak_megabytes(f"{study}.{call}"), "MB")
 
 
+def odd_sizes():
+    """Sizes and shapes that nothing was tuned to, in the time of a visit to one tie."""
+    cases = {
+        "37 agents, 7 trials": (nx.watts_strogatz_graph(37, 6, 0.2, seed=1), 7),
+        "37 agents, 10,000 trials": (nx.watts_strogatz_graph(37, 6, 0.2, seed=1), 10_000),
+        "1,003 agents, 3 trials": (nx.watts_strogatz_graph(1003, 14, 0.2, seed=1), 3),
+        "1,003 with hubs, 500 trials": (nx.barabasi_albert_graph(1003, 3, seed=1), 500),
+        "301, half of all pairs tied, 200 trials": (nx.gnp_random_graph(301, 0.5, seed=1), 200),
+        "1,003, a new `BarabasiAlbert` in each of 200 trials": (oa.BarabasiAlbert(1003, 3), 200),
+    }
+    for job, (network, trials) in cases.items():
+        graph = network if isinstance(network, nx.Graph) else network.graph()
+        shares, rng = peers.row_shares(graph), np.random.default_rng(1)
+        width = min(trials, 256) if graph is network else 1
+        arrays = shares, rng.uniform(-1, 1, (len(graph), width)), rng.random((len(graph), width))
+        numpy = micros(partial(peers.numpy_friedkin_johnsen, *arrays, STEPS), width)
+        study = oa.Study(oa.FriedkinJohnsen, network, susceptibility=stats.uniform(), rng=1)
+        ours = micros(partial(study.likelihood, trials, workers=1), trials)
+        row(f"`likelihood`, {job}", ours, batched_NumPy=numpy)
+    plain, town = (
+        micros(partial(oa.Study(one, GRAPH, rng=1).likelihood, 50_000, workers=1), 50_000, 3)
+        for one in (oa.FriedkinJohnsen, oa.Mixed({oa.FriedkinJohnsen: 0.9, oa.Zealot: 0.1}))
+    )
+    row("`likelihood`, a tenth zealots placed at random", town, with_none=plain)
+
+
+def avx2():
+    """Run the first rows again as a processor without AVX-512 would."""
+    older = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+bmi,+bmi2,+fma"}
+    command = [sys.executable, __file__, "tables"]
+    lines = subprocess.check_output(command, env=os.environ | older, text=True).splitlines()
+    for line in lines[2:]:
+        print(line.replace("| ", "| AVX2: ", 1), flush=True)
+
+
+SECTIONS = (
+    *(tables, avx2, likelihood, odd_sizes, models, learners, stakeholders, classics),
+    *(questions, pairing, *scale.SECTIONS, loading, live, overheads),
+)
+
 if __name__ == "__main__":
+    names = [section.__name__ for section in SECTIONS]
+    if unknown := set(sys.argv[1:]) - set(names):
+        sys.exit(f"There is no section {unknown.pop()}; choose from {', '.join(names)}.")
     print("| Job | Ours | Against |\n|---|---|---|")
-    for section in tables, likelihood, models, learners, stakeholders, overheads:
-        if section.__name__ in sys.argv[1:] or len(sys.argv) == 1:
+    for section in SECTIONS:
+        if section.__name__ in (sys.argv[1:] or names):
             section()

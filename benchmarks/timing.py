@@ -1,5 +1,6 @@
 """Timing, and printing a row of the table."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -26,7 +27,8 @@ def c_kernels():
         return {}
     with tempfile.TemporaryDirectory() as folder:
         program = Path(folder, "kernels")
-        flags = ["-O3", "-march=native", "-mprefer-vector-width=512"]
+        target = os.environ.get("NUMBA_CPU_NAME", "native")
+        flags = ["-O3", f"-march={target}", "-mprefer-vector-width=512"]
         subprocess.run(["cc", *flags, C_KERNELS, "-o", program], check=True)
         lines = subprocess.check_output([program], text=True).splitlines()
     return {line.split()[0]: float(line.split()[1]) for line in lines}
