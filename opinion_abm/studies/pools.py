@@ -1,11 +1,15 @@
 """The places where blocks run: this machine's threads or processes, an executor, or Dask."""
 
+import ctypes
 import math
+import os
+import platform
 import time
 import warnings
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 from ..engine.pulses import STEPS, STOP, Pulse, new_pulse, with_pulse
@@ -202,10 +206,20 @@ class Dask(Distant):
 
 def run_task(parcel: Parcel, number: int, trials: range) -> tuple[float, Any]:
     """Run a task in a worker. Return the seconds that it took, and its result."""
+    _reuse_freed_memory()
     job = parcel.opened()
     began = time.perf_counter()
     result = job(number, trials)
     return max(time.perf_counter() - began, 1e-6), result
+
+
+@cache
+def _reuse_freed_memory() -> None:
+    """Dask has glibc hand back all that is freed, so each block would fault its pages in anew."""
+    if "MALLOC_TRIM_THRESHOLD_" in os.environ and platform.libc_ver()[0] == "glibc":
+        # M_TRIM_THRESHOLD and M_MMAP_THRESHOLD, at the most that glibc would choose by itself.
+        for option, size in (-1, 2**26), (-3, 2**25):
+            ctypes.CDLL(None).mallopt(option, size)
 
 
 def _as_it_is(parcel: Parcel) -> Parcel:
