@@ -1,18 +1,20 @@
 """A network as a table of edges: its header, its two ends, its weights and its signs."""
 
-import math
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cache
 from itertools import takewhile
+from string import digits
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from .tables import Table, as_label, as_number, holds_numbers
+from .tables import GAPS, Table, as_label, as_number, holds_numbers, is_number, plain
 
 USUAL_ENDS = [("source", "target"), ("from", "to"), ("ego", "alter"), ("sender", "receiver")]
+_BLANKS = {"", *GAPS}
 _SIGNS = {"+": 1.0, "positive": 1.0, "-": -1.0, "−": -1.0, "negative": -1.0}
 
 
@@ -49,10 +51,19 @@ def without_header(table: Table, pairs: list[Any], header: bool | None) -> Table
     if header or (isinstance(pairs[0][0], str) and pairs is not USUAL_ENDS):
         return table.below(row)
     top, rest = table.cells.loc[row], Table(table.name, table.cells.loc[row + 1 :])
-    recurs = rest.cells.iloc[:, :2].isin(top.iloc[:2].tolist()).to_numpy().any()
-    if recurs or any(math.isfinite(as_number(cell)) for cell in top):
+    ends = rest.cells.iloc[:, :2]
+    ids = [cell for cell in ends.to_numpy().flat if cell.casefold() not in _BLANKS]
+    if any(map(is_number, top)):
+        # pandas names its columns 0 and 1.
+        above_names = ids and all(map(is_number, top.iloc[:2])) and not any(map(is_number, ids))
+        if not above_names and top.iloc[:3].tolist() != ["", "0", "1"]:
+            return table
+    elif ends.isin(top.iloc[:2].tolist()).to_numpy().any():
         return table
-    if any(rest.is_numeric(column) for column in rest.cells):
+    elif (ids and all(map(is_number, ids))) or any(
+        name.casefold() not in _BLANKS and (not top.iloc[0] or rest.is_numeric(column))
+        for column, name in top.iloc[2:].items()
+    ):
         return table.below(row)
     raise table.error(
         row,
@@ -67,7 +78,7 @@ def _without_remarks(table: Table) -> Table:
     def is_remark(cells: tuple[str, ...]) -> bool:
         first, *others = filter(None, cells)
         if not others:
-            return not math.isfinite(as_number(first))
+            return not is_number(first)
         # With a number beside it, a hashtag is one end of an edge.
         return first.startswith(("#", "%")) and (first.endswith(":") or not others[0].isdigit())
 
@@ -88,13 +99,52 @@ def end_columns(table: Table, pairs: list[Any], required: bool) -> list[Any]:
     columns = list(table.cells.columns)
     # A lone "target" beside "weight" is a list that lost a column, not one with unusual names.
     odd = [name for name in ("weight", "sign", *USUAL_ENDS[0]) if table.find(name) in columns[:2]]
-    if len(columns) < 2 or odd:
+    # Nor is "to_id" a source, where "from_id" follows it.
+    first_two = [plain(column) for column in columns[:2]]
+    is_reversed = any(all(map(str.startswith, first_two, pair[::-1])) for pair in USUAL_ENDS)
+    if len(columns) < 2 or odd or is_reversed:
         raise InputError(
             f"{table.name} needs a column for each end of a tie, but has"
             f" {', '.join(f'column {column!r}' for column in columns)}. Name the two source and"
             " target, or say which they are with source= and target=."
         )
     return columns[:2]
+
+
+def refuse_other_ends(table: Table, ends: list[Any], known: list[Any], cure: str) -> None:
+    """Refuse `ends` that the user did not name, if a column that is not `known` rivals them."""
+    cells, (source, target) = table.cells, map(table.column, ends)
+    taken = [*ends, *(table.find(name) for name in known if name is not None)]
+    are_usual = any(ends == [*map(table.find, pair)] for pair in USUAL_ENDS)
+
+    @cache
+    def ids(column: Any) -> set[str]:
+        return {*map(str, cells[column].unique().tolist())} - {""}
+
+    def overlap(one: Any, other: Any) -> float:
+        return len(ids(one) & ids(other)) / max(len(ids(one) | ids(other)), 1)
+
+    def nominates(column: Any) -> bool:
+        one, two, this = (plain(name).rstrip(digits) for name in (source, target, column))
+        if one != two == this != "":  # name, friend1, friend2
+            return bool(ids(column))
+        # Such a list has one row for each person. Small weights are ids too, but vary less.
+        return (
+            cells[source].is_unique
+            and 2 * len(ids(column) & (ids(source) | ids(target))) > len(ids(column))
+            and 2 * len(ids(column)) > cells[target][cells[column] != ""].nunique()
+        )
+
+    for other in (table.column(name) for name in cells if name not in taken):
+        is_rival = table.header is not None and not are_usual and bool(ids(other))
+        if (
+            is_rival and max(overlap(other, end) for end in ends) >= overlap(source, target)
+        ) or nominates(other):
+            raise InputError(
+                f"{table.name}: column {other!r} may hold ends of ties, as well as columns"
+                f" {source!r} and {target!r}. Say which two to read with source= and target=. If a"
+                f" row lists several ties, {cure}."
+            )
 
 
 def coded_ends(listing: Listing) -> tuple[np.ndarray, list[Hashable]]:
@@ -123,12 +173,13 @@ def weights_of(
         None if name is None else table.find(name) if name == usual else table.column(name)
         for name, usual in ((weight, "weight"), (sign, "sign"))
     )
-    accounted_for = (*ends, sizes, signs, table.find("sign"))
+    row_numbers = None if table.header is None else 1  # A column with a name has no number.
+    accounted_for = (*ends, sizes, signs, table.find("sign"), row_numbers)
     for other in table.cells.columns:
         if weight is None or other in accounted_for:
             continue
         table.column(other)  # Refuses two columns of one name.
-        if sizes is None and (isinstance(other, int) or table.is_numeric(other)):
+        if sizes is None and (isinstance(other, int) or _has_amounts(table, other)):
             role = "weight"
         elif sign == "sign" and signs is None and _is_signed(table, other):
             role = "sign"
@@ -153,6 +204,14 @@ def weights_of(
             "0 or more, since this agent type takes no negative ties",
         )
     return weights
+
+
+def _has_amounts(table: Table, column: Any) -> bool:
+    """Say whether a column holds numbers, even with units or among many missing values."""
+    if table.is_numeric(column):
+        return True
+    cells = {cell.casefold().strip("%$€£ ") for cell in table.cells[column].unique()} - _BLANKS
+    return 2 * sum(map(is_number, cells)) >= len(cells) > 0
 
 
 def _signs(table: Table, column: Any) -> np.ndarray:

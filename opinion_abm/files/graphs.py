@@ -3,9 +3,11 @@
 import io
 import re
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 import networkx as nx
 import pandas as pd
@@ -18,49 +20,93 @@ from .tables import Table, as_label, tidy
 
 # An edge's own name and looks are no candidates for its weight.
 _NOT_DATA = {"id", "key", "label", "networkx_key", "source", "target", "viz", "graphics"}
+_NOT_DATA |= {"directed"}
+# What an edge's own `directed`, or its `type` in GEXF, may say.
+_IS_ARC = {"1": True, "true": True, "directed": True}
+_IS_ARC |= {"0": False, "false": False, "undirected": False}
+# A string, a comment, or a key and its bare value.
+_GML_ENTRY = re.compile(r'"[^"]*"|#.*|\b([A-Za-z]\w*\s+)([^\s"\[\]#]+)')
 
 
-def _with_every_edge(path: Path, content: bytes, read: Callable[..., nx.Graph]) -> nx.Graph:
-    """Read XML, and refuse it where networkx would keep one of two edges that share an id."""
-    # XML names its own encoding. Python's parser fetches no entity and no schema.
-    graph = read(io.BytesIO(content))
-    if graph.size() < _count("edge", content):
+def _refuse_mixed(path: Path, is_directed: bool, marks: Iterable[object]) -> None:
+    if any(_IS_ARC.get(str(mark).lower(), is_directed) != is_directed for mark in marks):
+        whole, part = ("directed", "undirected") if is_directed else ("undirected", "directed")
+        raise InputError(
+            f"{path.name}: the graph is {whole}, but an edge says that it is {part}. Declare the"
+            " graph directed, and write each mutual tie as two directed edges."
+        )
+
+
+def _checked_xml(
+    path: Path, root: ElementTree.Element, default: str, own: str, read: Callable[..., nx.Graph]
+) -> nx.Graph:
+    """Read XML, refusing it where networkx would make up a node, or lose an edge or its direction.
+
+    `default` and `own` are the attributes in which the graph and an edge give their direction.
+    """
+    graphs, edges = root.findall(".//{*}graph"), root.findall(".//{*}edge")
+    if len(graphs) > 1:
+        raise InputError(f"{path.name} holds several graphs, or nested ones; save just one.")
+    is_directed = any(graph.get(default) == "directed" for graph in graphs)
+    _refuse_mixed(path, is_directed, (edge.get(own) for edge in edges))
+    declared = {node.get("id") for node in root.iterfind(".//{*}node")}
+    for end in (edge.get(end) for edge in edges for end in ("source", "target")):
+        if end not in declared:
+            raise InputError(
+                f"{path.name}: an edge ends at {end!r}, which is not among the nodes. Add that"
+                " node, or mend its spelling."
+            )
+    graph = read()
+    back = sum(one.get(own) == "mutual" and one.get("source") != one.get("target") for one in edges)
+    if graph.size() < len(edges) + back:
         raise InputError(f"{path.name} repeats an edge under one id; give each edge its own.")
     return graph
 
 
-def _count(tag: str, content: bytes) -> int:
-    return sum(map(bool, re.findall(rb"(?s)<!--.*?-->|<(%b)[\s>]" % tag.encode(), content)))
-
-
-def _graphml(path: Path, encoding: str) -> nx.Graph:
+def _graphml(path: Path, encoding: str, mutual: bool) -> nx.Graph:
+    # XML names its own encoding. Python's parser fetches no entity and no schema.
     content = read_text(path, None)
-    if _count("graph", content) > 1:
-        raise InputError(f"{path.name} holds several graphs, or nested ones; save just one.")
-    return _with_every_edge(path, content, nx.read_graphml)
+    root, read = ElementTree.fromstring(content), partial(nx.read_graphml, io.BytesIO(content))
+    return _checked_xml(path, root, "edgedefault", "directed", read)
 
 
-def _gexf(path: Path, encoding: str) -> nx.Graph:
-    graph = _with_every_edge(path, read_text(path, None), nx.read_gexf)
+def _gexf(path: Path, encoding: str, mutual: bool) -> nx.Graph:
+    # Gephi has spelt the namespace in more ways than networkx knows.
+    spellings, known = rb"//(www\.)?gexf\.net/1\.[23](draft)?", b"//www.gexf.net/1.2draft"
+    root = ElementTree.fromstring(re.sub(spellings, known, read_text(path, None)))
+    if mutual or root.find("{*}graph[@defaultedgetype='directed']") is None:
+        for edge in root.iterfind(".//{*}edge[@type='mutual']"):
+            del edge.attrib["type"]  # Or else the tie would count twice.
+    read = partial(nx.read_gexf, io.BytesIO(ElementTree.tostring(root)))
+    graph = _checked_xml(path, root, "defaultedgetype", "type", read)
     if any("weight" in data for *_, data in graph.edges(data=True)):
         graph.graph.setdefault("edge_default", {}).setdefault("weight", 1)  # Gephi leaves it out.
     return graph
 
 
-def _gml(path: Path, encoding: str) -> nx.Graph:
+def _gml_entry(entry: re.Match[str]) -> str:
+    """Spell a value as networkx needs it, which takes ``2e+06`` for 2 and a key called e."""
+    key, value = entry[1], entry[2] or ""
+    if re.fullmatch(r"(?i)[-+]?nan|[-+]?inf", value):
+        return key + (value.upper() if value[-1] in "fF" else "NAN")
+    if re.fullmatch(r"[-+]?[0-9]+[eE][-+]?[0-9]+", value):
+        return key + value.lower().replace("e", ".e")
+    return f'{key}"{value}"' if value and key.strip() == "Creator" else entry[0]
+
+
+def _gml(path: Path, encoding: str, mutual: bool) -> nx.Graph:
+    text = _GML_ENTRY.sub(_gml_entry, read_text(path, encoding))
     # Repeated edges are for the user to settle, whether or not the file declares them.
-    text = re.sub(
-        r"(?m)^([^#\n\"]*?\bgraph\s*\[)", r"\1 multigraph 1 ", read_text(path, encoding), count=1
-    )
+    text = re.sub(r"(?m)^([^#\n\"]*?\bgraph\s*\[)", r"\1 multigraph 1 ", text, count=1)
     return nx.parse_gml(text, label=None)
 
 
-def _pajek(path: Path, encoding: str) -> nx.Graph:
-    return parse_pajek(path.name, read_text(path, encoding))
+def _pajek(path: Path, encoding: str, mutual: bool) -> nx.Graph:
+    return parse_pajek(path.name, read_text(path, encoding), mutual)
 
 
 #: By suffix: the format's name, its reader, and the attribute that names its nodes.
-GRAPH_FORMATS: dict[str, tuple[str, Callable[[Path, str], nx.Graph], str]] = {
+GRAPH_FORMATS: dict[str, tuple[str, Callable[[Path, str, bool], nx.Graph], str]] = {
     ".graphml": ("GraphML", _graphml, "id"),
     ".xml": ("GraphML", _graphml, "id"),
     ".gexf": ("GEXF", _gexf, "id"),
@@ -70,11 +116,16 @@ GRAPH_FORMATS: dict[str, tuple[str, Callable[[Path, str], nx.Graph], str]] = {
 }
 
 
-def read_graph(path: Path, encoding: str, id: str | None, nodes: list[Hashable] | None) -> Listing:
-    """Return a graph file's edges, with its nodes named by their attribute `id`."""
+def read_graph(
+    path: Path, encoding: str, id: str | None, nodes: list[Hashable] | None, mutual: bool
+) -> Listing:
+    """Return a graph file's edges, with its nodes named by their attribute `id`.
+
+    A mutual tie among directed ones is listed both ways, unless all will be read as `mutual`.
+    """
     kind, read, usual_id = GRAPH_FORMATS[suffix_of(path)]
     try:
-        graph = read(path, encoding)
+        graph = read(path, encoding, mutual)
     except (InputError, MemoryError):
         raise
     except Exception as error:  # networkx meets a damaged file with errors of every kind
@@ -89,6 +140,7 @@ def read_graph(path: Path, encoding: str, id: str | None, nodes: list[Hashable] 
     }
     names = _names(path.name, attributes, id, usual_id, nodes)
     edges = [(names[u], names[v], for_edges | data) for u, v, data in graph.edges(data=True)]
+    _refuse_mixed(path, graph.is_directed(), (data.get("directed") for *_, data in edges))
     keys = dict.fromkeys(key for *_, data in edges for key in data if key not in _NOT_DATA)
     columns = {"source": [u for u, _, _ in edges], "target": [v for _, v, _ in edges]}
     columns |= {key: [tidy(str(data.get(key, ""))) for *_, data in edges] for key in keys}

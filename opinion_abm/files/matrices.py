@@ -1,6 +1,5 @@
 """Adjacency matrices in tables, with labels on both sides, on one or on none."""
 
-import math
 from collections import Counter
 from collections.abc import Hashable
 from itertools import pairwise
@@ -10,7 +9,7 @@ import pandas as pd
 
 from ..errors import InputError
 from .edges import USUAL_ENDS, Listing
-from .tables import GAPS, Table, as_label, as_number
+from .tables import GAPS, Table, as_label, as_number, is_number
 
 
 def is_matrix(table: Table) -> bool:
@@ -20,11 +19,11 @@ def is_matrix(table: Table) -> bool:
     cells = _without_titles(table).to_numpy()
     rows, columns = cells.shape
     top, side = ({cell.casefold() for cell in margin} for margin in (cells[0, 1:], cells[1:, 0]))
-    if not _is_number(cells[0, 0]) and len(top & side) > max(1, (max(rows, columns) - 1) / 2):
+    if not is_number(cells[0, 0]) and len(top & side) > max(1, (max(rows, columns) - 1) / 2):
         return True
     # A short list of edges with weights is square too, but seldom has a diagonal's worth of zeros.
     inner = cells[1:, 1:].ravel()
-    if abs(rows - columns) <= 1 and all(_is_number(cell) or _is_gap(cell) for cell in inner):
+    if abs(rows - columns) <= 1 and all(is_number(cell) or _is_gap(cell) for cell in inner):
         zeros = sum(as_number(cell) == 0 or _is_gap(cell) for cell in cells.ravel())
         if len(inner) and zeros >= min(rows, columns) - 1:
             raise InputError(
@@ -81,10 +80,6 @@ def _refuse_blanks(table: Table, cells: np.ndarray, rows: pd.Index) -> None:
         )
 
 
-def _is_number(cell: str) -> bool:
-    return math.isfinite(as_number(cell))
-
-
 def _is_gap(cell: str) -> bool:
     return cell.casefold() in GAPS or cell in ("", "x", "X")
 
@@ -103,8 +98,8 @@ def _without_titles(table: Table) -> pd.DataFrame:
 def _margins(name: str, cells: np.ndarray) -> tuple[int, int]:
     """Return how many rows at the top, and columns at the side, hold labels: 0 or 1."""
     (rows, columns), top, side = cells.shape, [*cells[0, 1:]], [*cells[1:, 0]]
-    corner, weights = cells[0, 0], [cell for cell in top if _is_number(cell)]
-    are_labels = len({*top}) == len(top) and not _is_number(corner)
+    corner, weights = cells[0, 0], [cell for cell in top if is_number(cell)]
+    are_labels = len({*top}) == len(top) and not is_number(corner)
     if len(weights) == len(top) and all(map(_is_gap, cells.diagonal())):
         # The corner may be the start of a diagonal that is left out.
         are_labels &= not corner and all(as_number(cell) % 1 == 0 for cell in weights)
@@ -114,14 +109,14 @@ def _margins(name: str, cells: np.ndarray) -> tuple[int, int]:
                 f"{name}: the first row and column could be labels or weights. Empty the first"
                 " cell if they are labels, and add labels if they are not."
             )
-        has_labels = are_labels or not all(_is_number(cell) or _is_gap(cell) for cell in top)
+        has_labels = are_labels or not all(is_number(cell) or _is_gap(cell) for cell in top)
         return (1, 1) if has_labels else (0, 0)
     if are_labels and (not corner or len({*top} & {*side}) > len(top) / 2):
         return 1, 1
     if abs(rows - columns) == 1:
         # A row too few or too many must not pass for labels.
         margin = cells[0] if rows > columns else cells[:, 0]
-        numbers = [as_number(cell) for cell in margin if _is_number(cell)]
+        numbers = [as_number(cell) for cell in margin if is_number(cell)]
         are_ids = len(numbers) > 2 and all(a < b and b % 1 == 0 for a, b in pairwise(numbers))
         if are_ids or not numbers:
             return (1, 0) if rows > columns else (0, 1)

@@ -12,15 +12,24 @@ import pandas as pd
 from ..errors import InputError, unknown
 from ..networks.ties import RepeatedTie, Ties
 from .blocks import read_top
-from .edges import USUAL_ENDS, Listing, coded_ends, end_columns, weights_of, without_header
+from .edges import (
+    USUAL_ENDS,
+    Listing,
+    coded_ends,
+    end_columns,
+    refuse_other_ends,
+    weights_of,
+    without_header,
+)
 from .graphs import GRAPH_FORMATS, read_graph
 from .matrices import is_matrix, read_matrix
 from .rows import suffix_of
-from .tables import GAPS, as_label, place, tidy
+from .tables import GAPS, as_label, place, plain, tidy
 
 _DIRECTIONS = ("influences", "listens", "mutual")
+_BOTH_WAYS = ("undirected", "mutual")
 _OTHER_FORMATS = {".dl", ".dot", ".gdf", ".gpickle", ".gv", ".json", ".mtx", ".npy", ".npz"}
-_OTHER_FORMATS |= {".pickle", ".pkl", ".rdata", ".rds", ".zip"}
+_OTHER_FORMATS |= {".lgl", ".pickle", ".pkl", ".rdata", ".rds", ".zip"}
 
 
 def read_network(
@@ -101,7 +110,7 @@ def read_network(
         )
     if suffix in GRAPH_FORMATS:
         _refuse(path, "a graph file", **of_lists, matrix=matrix, sheet=sheet, separator=separator)
-        listing = read_graph(path, encoding, id, listed)
+        listing = read_graph(path, encoding, id, listed, mutual=direction == "mutual")
     else:
         _refuse(path, "a table", id=id)
         table, with_rest = read_top(path, sheet, separator, encoding, whole=bool(matrix))
@@ -116,6 +125,9 @@ def read_network(
             table = without_header(table, pairs, header)
             ends = end_columns(table, pairs, required=source is not None)
             listing = Listing(with_rest(table, ends), ends)
+            if source is None:
+                known = [weight, sign, "weight", "sign"]
+                refuse_other_ends(listing.table, ends, known, "give each a row of its own")
     direction = _settled(direction, listing)
     weights = weights_of(listing, weight, sign, negative_ties)
     return _ties(listing, direction, weights, repeated, listed, exact_ids)
@@ -146,7 +158,7 @@ def _settled(direction: Any, listing: Listing) -> Any:
         )
     if direction != "mutual" and (kind := table.find("type")) is not None:  # as Gephi writes it
         kinds = table.cells[kind]
-        undirected = kinds.isin(["Undirected", "undirected"])
+        undirected = kinds.isin([one for one in kinds.unique() if plain(one) in _BOTH_WAYS])
         table.require(kind, ~undirected, f"directed, since direction is {direction!r}")
     return direction
 

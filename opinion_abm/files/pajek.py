@@ -17,15 +17,26 @@ _TIES = {"*arcs", "*edges", "*arcslist", "*edgeslist", "*matrix"}
 _VALUES = {"*partition", "*vector"}
 
 
-def parse_pajek(name: str, text: str) -> nx.Graph:
+def parse_pajek(name: str, text: str, all_mutual: bool) -> nx.Graph:
     """Return the network in a Pajek file, with its partitions and vectors as node attributes."""
     nodes: dict[int, dict[str, Any]] = {}
     ties: list[tuple[int, int, str, bool]] = []
     section, attribute, row = "", "", 0
+    relations: set[str] = set()
+
+    def check_rows() -> None:
+        if section in ("*matrix", *_VALUES) and row != len(nodes):
+            raise InputError(
+                f"{name}: {section.title()} has {row} rows; it needs one for each of the"
+                f" {len(nodes)} vertices."
+            )
+
     for number, words in _lines(text):
         try:
             if words[0].startswith("*"):
-                heading, row = words[0].lower(), 0
+                if (heading := words[0].lower()) != "*vertices":
+                    check_rows()
+                row = 0
                 if heading in _VALUES:
                     section, attribute = heading, re.sub(r"\.(clu|vec)$", "", " ".join(words[1:]))
                 elif heading == "*vertices" and not nodes:
@@ -33,6 +44,7 @@ def parse_pajek(name: str, text: str) -> nx.Graph:
                     nodes = {at: {"label": str(at)} for at in range(1, int(words[1]) + 1)}
                     section = heading
                 elif heading in _TIES and nodes:
+                    relations.update(re.findall(r"^: ?([0-9]+)", " ".join(words[1:])))
                     section = heading
                 elif not (section in _VALUES if heading == "*vertices" else not nodes):
                     raise ValueError
@@ -54,11 +66,17 @@ def parse_pajek(name: str, text: str) -> nx.Graph:
                 f"{name}, row {number}: {' '.join(words)!r:.60} does not fit. A Pajek file has one"
                 " network: *Vertices and their count, then *Arcs or *Edges between their numbers."
             ) from None
+    check_rows()
+    if len(relations) > 1:
+        raise InputError(
+            f"{name} holds several relations (:{', :'.join(sorted(relations))}). Keep one, or"
+            " delete their numbers to merge them, with negative weights for hostile ties."
+        )
     is_directed = not all(mutual for *_, mutual in ties)
     graph = nx.MultiDiGraph() if is_directed else nx.MultiGraph()
     graph.add_nodes_from(nodes.items())
     for u, v, weight, mutual in ties:
-        for ends in {(u, v), (v, u)} if mutual and is_directed else [(u, v)]:
+        for ends in {(u, v), (v, u)} if mutual and is_directed and not all_mutual else [(u, v)]:
             graph.add_edge(*ends, weight=weight)
     return graph
 

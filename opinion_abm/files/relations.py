@@ -6,7 +6,7 @@ from typing import Any
 
 from ..errors import InputError
 from ..survey.answers import answer_key, listed
-from .edges import USUAL_ENDS, end_columns, without_header
+from .edges import USUAL_ENDS, end_columns, refuse_other_ends, without_header
 from .tables import Table, as_label
 
 # Someone who is listed, but names nobody or belongs to nothing, is paired with None.
@@ -42,6 +42,7 @@ class Referrals:
                     f"{table.name} has more than two columns, so say which hold the ties, such as"
                     f" source={source!r} and target={target!r}; target may be a list."
                 )
+            refuse_other_ends(table, [source, target], ["weight"], "target may be a list")
         if weight is not None:
             weights = table.numbers(weight)
             table.require(weight, weights >= 0, "0 or more, since a community has no negative ties")

@@ -57,6 +57,11 @@ def as_number(cell: str) -> float:
         return math.nan
 
 
+def is_number(cell: str) -> bool:
+    """Say whether a cell holds a finite number."""
+    return math.isfinite(as_number(cell))
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     """Cells of text, by row number and by column name, or by column number without a header.
@@ -96,7 +101,7 @@ class Table:
         if len(wrong):
             heading = column if isinstance(column, str) else f"column {column}"
             cell = str(wrong.iloc[0])
-            shown = cell if math.isfinite(as_number(cell)) else repr(cell) if cell else "empty"
+            shown = cell if is_number(cell) else repr(cell) if cell else "empty"
             more = f" {len(wrong)} rows have this fault." if len(wrong) > 1 else ""
             raise self.error(wrong.index[0], f"{heading} is {shown}; it must be {must_be}.{more}")
 
@@ -115,7 +120,9 @@ class Table:
     def first_full_row(self) -> int:
         """Return the first row that is as wide as most, and so is no title."""
         widths = (self.cells != "").sum(axis=1)
-        return int(widths.index[widths >= widths.mode().min()][0])
+        # R and pandas give no name to their column of row numbers.
+        corners = (self.cells.iloc[:, 0] == "") & (widths > 1)
+        return int(widths.index[widths + corners >= widths.mode().min()][0])
 
     def below(self, header: int) -> Self:
         """Return the rows below `header`, with the column names that it holds."""

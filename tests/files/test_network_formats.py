@@ -1,4 +1,5 @@
 import gzip
+from math import inf, nan
 
 import networkx as nx
 import pytest
@@ -26,6 +27,9 @@ GRAPHML = """<?xml version="1.0"?>{}<graphml xmlns="http://graphml.graphdrawing.
 PAIR = GRAPHML.format("", "ann")
 TWINS = '<edge id="e" source="n0" target="n0"/>' * 2
 GML = 'graph [ node [ id 1 label "a" ] node [ id 2 label "b" ] {} ]'
+GEXF = """<gexf xmlns="http://{}"><graph defaultedgetype="directed">
+<nodes><node id="a"/><node id="b"/><node id="c"/></nodes><edges><edge id="0" source="a" target="b"/>
+<edge id="1" source="b" target="c" type="mutual" weight="2"/></edges></graph></gexf>"""
 PAJEK = '*Vertices 3\n1 "a"\n2 "b"\n3 "c"\n'
 
 
@@ -94,6 +98,33 @@ def test_a_scenario_joins_a_graph_file_to_its_table_of_agents(tmp_path):
     model = prepare(read_scenario(tmp_path / "pair.toml")).study.model(trial=0)
     model.step()
     assert model.opinions.to_dict() == {"bo": -1, "cy": 0.25, "ann": 1}
+
+
+def test_gml_as_igraph_and_gephi_write_it(read):
+    ties = read(
+        "t.gml",
+        'graph [ Creator Gephi directed 1 node [ id 0 rank 5e-05 note "x 1e5" ] # it\'s 1e5\n'
+        "node [ id 1 age NaN rank -Inf ] edge [ source 0 target 1 weight 2e+06 directed 1 ] ]",
+    )
+    assert weights(ties) == {(0, 1): 2_000_000}
+    assert ties.attributes[0] == {"rank": 0.00005, "note": "x 1e5"}
+    assert ties.attributes[1] == pytest.approx({"age": nan, "rank": -inf}, nan_ok=True)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        *(
+            ("t.gexf", GEXF.format(at))
+            for at in ("gexf.net/1.3", "www.gexf.net/1.3", "gexf.net/1.2")
+        ),
+        ("t.net", PAJEK + '*Arcs :1 "likes"\n1 2\n*Edges :1 "likes"\n2 3 2\n'),
+    ],
+)
+def test_a_mutual_tie_among_arcs_counts_once(read, name, text):
+    ties = {("a", "b"): 1, ("b", "c"): 2, ("c", "b"): 2}
+    assert weights(read(name, text)) == ties
+    assert weights(read(name, text, "mutual", repeated="add")) == ties | {("b", "a"): 1}
 
 
 def test_pajek_keeps_arcs_and_edges_apart(read):
@@ -185,6 +216,13 @@ def test_a_matrix_in_a_workbook(tmp_path):
         ("t.graphml", PAIR, {"id": "nmae"}, "Did you mean 'name'"),
         ("t.graphml", GRAPHML.format("", "bo"), {"id": "name"}, "two nodes are 'bo'"),
         ("t.graphml", PAIR.replace("</graph>", "</graph><graph ></graph>"), {}, "several graphs"),
+        ("t.graphml", PAIR.replace('"n1"/>', '"n1" directed="0"/>'), {}, "says that it is undir"),
+        ("t.graphml", PAIR.replace('"n1"/>', '"n7"/>'), {}, "'n7', which is not among the nodes"),
+        ("t.gml", GML.format("edge [ source 2 target 1 directed 1 ]"), {}, "Declare the graph dir"),
+        ("t.net", PAJEK + "*Arcs :1\n1 2\n*Arcs :2\n2 3\n", {}, "several relations"),
+        ("t.net", PAJEK + "*Matrix\n0 1 0\n1 0 1\n", {}, "Matrix has 2 rows"),
+        ("t.net", PAJEK + "*Partition\n*Vertices 3\n1\n*Arcs\n1 2\n", {}, "Partition has 1 row"),
+        ("t.lgl", "# a\nb 1\n", {}, ".lgl files cannot be read"),
         ("t.gexf", "", {}, "cannot be read as GEXF"),
         (
             "t.gml",

@@ -62,6 +62,8 @@ def test_nominations_may_stand_side_by_side(survey, file):
     assert pairs(ties) == [(3, 7), (5, 7), (7, 9)]
     with pytest.raises(oa.InputError, match="say which hold the ties"):
         oa.community(survey, ties=friends)
+    with pytest.raises(oa.InputError, match=r"'alter2' may hold ends .* target may be a list"):
+        oa.community(survey, ties=file("ego,alter,alter2\n7,3,5\n9,7,\n"))
 
 
 def test_where_and_weights_of_zero_leave_ties_out(survey, file):
