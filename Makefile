@@ -25,7 +25,7 @@ chromium: $(VENV)/installed-dev
 	|| "$(BIN)/playwright" install --no-shell chromium
 
 test: chromium
-	"$(BIN)/python" -m pytest
+	"$(BIN)/python" -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: $(VENV)/installed-dev
 	"$(BIN)/ruff" check .

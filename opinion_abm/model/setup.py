@@ -2,20 +2,18 @@
 
 import copy
 import secrets
-from collections.abc import Collection, Iterator, Mapping
-from functools import cached_property
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..agents.base import DERIVED, check_runnable, grids_of, hearings_of, kinds_of, rule_of
+from ..agents.base import DERIVED, check_runnable, grids_of, hearings_of, rule_of
 from ..agents.mixed import Mixed
 from ..engine.columns import (
     KEY,
     MANY_AGENTS,
     ORDER,
-    OVERSHOOT,
     PINNED,
     Column,
     Columns,
@@ -34,6 +32,7 @@ from ..networks.influence import degree, influence
 from ..networks.ties import Ties
 from ..sampling.placing import PLACES
 from ..sampling.rows import as_grid
+from ..sampling.shares import missing_shares
 from ..sampling.sources import (
     Given,
     Source,
@@ -99,10 +98,14 @@ class Setup:
             self._add(keyword, given)
         for name in self.described.keys() & elsewhere:
             raise InputError(f"{name} is drawn or swept here, so the study must not set it too.")
-        self.given, self._elsewhere = {*self.described, *elsewhere}, elsewhere
+        self.given = {*self.described, *elsewhere}
         self.given_in_part: set[str] = set()
         self._add_defaults()
         self._partner_settings = self._checked_partners()
+        # The ways in which a mixture may be placed: any, unless one is named.
+        self._places: Collection[str] = ()
+        if isinstance(agent_type, Mixed):
+            self._places = {self.described.get("place", "")}.intersection(PLACES) or PLACES
 
     def _take_networks(self, family: Family) -> None:
         self.family, examples = family, family.examples(self.seed)
@@ -113,6 +116,7 @@ class Setup:
             self.agent_type.partners.check(len(self.nodes))
         elif rule_of(self.agent_type).loops_over_ties:
             check_crowd(len(self.nodes))
+        self._standings: dict[Any, Floats] = {}
         self._wiring: Wiring | None = None
         self._layouts: dict[int, Layout] = {}
 
@@ -120,7 +124,6 @@ class Setup:
         """Return the setup of a run that has drawn its values, and goes on with these ties."""
         setup = copy.copy(self)
         setup.sources, setup.has_pins = [], has_pins
-        vars(setup).pop("_fixed_influence", None)
         setup._take_networks(as_family(ties, "weight"))
         return setup
 
@@ -265,36 +268,25 @@ class Setup:
         return wiring
 
     def influence(self, trials: range) -> Floats:
-        """Return the agents' influence by trial, or in one row if the network does not vary."""
-        if not self.family.varies:
-            return self._fixed_influence
-        ties, picks = self.networks(trials)
-        return influence(ties)[picks]
+        return self._standing(influence, trials)
 
-    @cached_property
-    def _fixed_influence(self) -> Floats:
-        return influence(self.example)
+    def _standing(self, measure: Callable[[Ties], Floats], trials: range) -> Floats:
+        """Return the agents' standing by trial, or in one row if the network does not vary."""
+        if self.family.varies:
+            ties, picks = self.networks(trials)
+            return measure(ties)[picks]
+        if measure not in self._standings:
+            self._standings[measure] = measure(self.example)
+        return self._standings[measure]
 
     def values(self, trials: range) -> dict[str, Floats]:
         """Return each input by trial and agent. One that does not vary has a single row."""
         drawn = [source.draw(self.seed, trials) for source in self.sources]
-        places = self._places()
-        if "influence" in rule_of(self.agent_type).reads() or "pagerank" in places:
+        if "influence" in rule_of(self.agent_type).reads() or "pagerank" in self._places:
             drawn.append({"influence": self.influence(trials)})
-        if "degree" in places:
-            ties, picks = self.networks(trials if self.family.varies else trials[:1])
-            drawn.append({"_degree": degree(ties)[picks]})
+        if "degree" in self._places:
+            drawn.append({"_degree": self._standing(degree, trials)})
         return {name: values for some in drawn for name, values in some.items()}
-
-    def _places(self) -> Collection[str]:
-        """Return the ways in which a mixed population may be placed."""
-        if len(kinds_of(self.agent_type)) == 1:
-            return ()
-        return (
-            [self.described["place"]]
-            if self.described.get("place") in PLACES and "place" not in self._elsewhere
-            else PLACES
-        )
 
     def keys(self, trials: range) -> Floats:
         """Return the key of each trial's draws inside rules, as a column holds it."""
@@ -312,21 +304,6 @@ class Setup:
         return values
 
     def with_shares(self, values: dict[str, Floats]) -> dict[str, Floats]:
-        """Add the shares that were not given: they split what is left, as their defaults do."""
-        declared, shares = self.agent_type.declared, self.agent_type.shares
-        if not shares:
-            return values
-        missing = [name for name in shares if name not in values]
-        left: Any = 1 - sum(values[name] for name in shares if name in values)
-        if (wrong := (left if missing else -abs(left)) < -OVERSHOOT).any():
-            at = np.unravel_index(wrong.argmax(), wrong.shape)
-            whose = [*(f"node {node!r}" for node in self.nodes.tolist()), "the new agent"][at[-1]]
-            raise InputError(
-                f"{' + '.join(name for name in shares if name in values)} is {1 - left[at]:g} for "
-                f"{whose}; {', '.join(shares)} must sum to 1."
-            )
-        parts = np.array([declared[name].default or 0 for name in missing], float)
-        parts = parts / parts.sum() if parts.sum() else np.ones(len(missing)) / max(1, len(missing))
-        return values | {
-            name: left.clip(0) * part for name, part in zip(missing, parts, strict=True)
-        }
+        """Check the shares that were given, and add the rest."""
+        shares = [self.agent_type.declared[name] for name in self.agent_type.shares]
+        return values | missing_shares(shares, values, self.nodes) if shares else values

@@ -19,6 +19,7 @@ from ..model.faults import fault_error, first_fault
 from ..model.opinion_model import OpinionModel
 from ..model.setup import Setup
 from ..model.tiers import Engine, Tier, pick_tier
+from ..networks.partners import ByDistance
 from ..sampling.sources import Given
 from .questions import PREVIOUS
 
@@ -102,13 +103,18 @@ class Experiment:
             return self.cells * (max(self.horizons) + 10) * (visits + 1000) * _PYTHON_SLOWNESS
         return self.cells * (max(self.horizons) + 1) * visits
 
+    @property
+    def _networks_that_fit(self) -> int:
+        """Each network of a block may list every pair of agents as partners."""
+        has_partners = MEET in self.setup.agent_type.stages and self.setup.family.varies
+        is_by_distance = has_partners and isinstance(self.setup.agent_type.partners, ByDistance)
+        return _PARTNERS_A_BLOCK // (len(self.setup.nodes) ** 2 if is_by_distance else 1)
+
     def block_size(self, trials: int, workers: int) -> int:
         """Return how many trials to run at a time. Results do not depend on it."""
-        fits = _VALUES_A_CALL // (len(self.setup.nodes) * self.cells)
-        if MEET in self.setup.agent_type.stages and self.setup.family.varies:
-            fits = min(fits, _PARTNERS_A_BLOCK // len(self.setup.nodes) ** 2)
-        size = max(1, min(fits, _TIES_A_BLOCK // self.cost))
-        size = min(size, max(-(-trials // (4 * workers)), _FEWEST_TIES_A_BLOCK // self.cost))
+        fits = min(_VALUES_A_CALL // (len(self.setup.nodes) * self.cells), self._networks_that_fit)
+        worthwhile = max(-(-trials // (4 * workers)), _FEWEST_TIES_A_BLOCK // self.cost)
+        size = max(1, min(fits, _TIES_A_BLOCK // self.cost, worthwhile))
         size = 2 ** int(math.log2(size))  # so that blocks hold whole chunks of SciPy's draws
         shares_lanes = self.tier(trials).lanes > 1 and not self.setup.family.varies
         if shares_lanes and size * self.cells < 16 * LANES:  # a few idle lanes would then tell

@@ -44,10 +44,6 @@ class Outcomes:
     allowed: Range
     needs: tuple[str, ...] = ("opinion",)
 
-    def __post_init__(self) -> None:
-        if isinstance(self.allowed, tuple):
-            vars(self)["allowed"] = Range(*self.allowed)
-
     @property
     def names(self) -> list[str]:
         """The outcomes, of which each run has exactly one."""

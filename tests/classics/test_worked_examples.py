@@ -44,8 +44,8 @@ def test_degroot_takes_the_weighted_mean(engine, heard_by_one):
 
 
 def test_altafini_hears_an_opponent_as_its_opposite(engine, heard_by_one):
-    found = heard_by_one(oa.Altafini, 1, (-1, -1), (-5, 0.2), own_weight=2, steps=1, engine=engine)
-    assert found == pytest.approx((2 + 1 - 1) / 8)
+    found = heard_by_one(oa.Altafini, 1, (-1, -1), (-5, 0.4), own_weight=2, steps=1, engine=engine)
+    assert found == pytest.approx((2 + 1 - 2) / 8)
 
 
 def test_degroot_refuses_an_opponent(network):
