@@ -21,7 +21,7 @@ from ..plots.qol_figures import plane_names
 from ..plots.report import KINDS
 from ..studies.results import ORDERS, PLANES, as_dataset, as_qol_table, pooled, tidy, with_axes
 from .downloads import png
-from .scenes import levels, palette
+from .scenes import packed, palette
 from .settings import UNSAVED
 from .widget import Widget, as_json
 
@@ -36,6 +36,8 @@ class Board(Widget):
     parts = ("board",)
     shown = Unicode("null").tag(sync=True)
     progress = Unicode("null").tag(sync=True)
+    #: For the identity of each study that was run here, whether the form still has its settings.
+    current = Unicode("null").tag(sync=True)
 
     def __init__(self, **traits: Any) -> None:
         super().__init__(**traits)
@@ -52,9 +54,17 @@ class Board(Widget):
         if result.attrs["kind"] not in KINDS:
             raise InputError(f"The app cannot show a result of kind {result.attrs['kind']!r:.40}.")
         point = dict.fromkeys(_swept(result), 0) | (point or {})
-        described = _described(result, point) | {"replays": bool(self.replay)}
+        about = {"replays": bool(self.replay), "identity": str(result.attrs.get("identity"))}
+        described = _described(result, point) | about
         with self._lock:
             self.result, self.point, self.shown = result, point, as_json(described)
+
+    def take(self, result: xr.Dataset) -> None:
+        """Show a result in place of any study, which goes on if the result is refused."""
+        with self._lock:
+            self.show(result)
+            self.do_stop()
+        self.forgive()
 
     def run(self, job: Job) -> None:
         """Run a study in a thread, in place of any other, and show its result as it grows."""
@@ -193,13 +203,13 @@ def _table(table: xr.Dataset) -> dict[str, Any]:
         places = np.transpose([table[name].values[sets] for name in coordinates])
         names = [capital(spaced(name)) for name in plane_names(table, axis)]
         axes.append({"sets": sets.tolist(), "places": places.round(3).tolist(), "names": names})
-    shares = (
-        table["successes"].values[np.ix_(axes[0]["sets"], axes[1]["sets"])] / table["trials"].item()
-    )
-    maps = [levels(one) for one in np.moveaxis(shares, -1, 0)]
+    counts = table["successes"].values[np.ix_(axes[0]["sets"], axes[1]["sets"])]
+    kind = np.min_scalar_type(table["trials"].item())
+    maps = [packed(one, kind) for one in np.moveaxis(counts, -1, 0)]
     return {
         "rows": axes[0],
         "columns": axes[1],
         "maps": maps,
+        "bytes": kind.itemsize,
         "palette": palette(style.PROBABILITY),
     }

@@ -9,10 +9,11 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from ..errors import InputError
-from ..files.scenarios import Scenario
+from ..files.scenarios import Scenario, bundled
 from ..plots.folder import csv_chunks
 from ..plots.report import KINDS
 from ..studies.store import save
+from .library import Sealed
 from .scenes import numbers_of
 from .session import Session
 from .settings import as_scenario
@@ -55,26 +56,31 @@ def run_scenario(session: Session) -> bytes:
     notes = [f"The run on screen is trial {trial}, counting from 0."]
     if watch.edits:
         notes.append("Opinions were set or pinned by hand. This is the run without those edits.")
-    return _with_notes(as_scenario(settings, "ensemble", trials=trial + 1), session, notes)
+    return _with_notes(
+        as_scenario(settings, "ensemble", trials=trial + 1), session, session.folder, notes
+    )
 
 
-def _with_notes(scenario: Scenario, session: Session, notes: list[str]) -> bytes:
+def _with_notes(scenario: Scenario, session: Session, folder: Sealed, notes: list[str]) -> bytes:
     """Say what else it needs. Files stay where they are, since they may hold people's answers."""
     text = scenario.text
-    needs = [name for name in (*session.folder.files, *session.uploads) if name in text]
+    needs = [name for name in folder.files if name in text]
+    places = {path.parent for path in bundled().values()}
+    is_bundled = any(places & {*folder.files[name].parents} for name in needs)
     for name in session.library.own_types:
         module, _, attribute = name.partition(":")
         needs += [f"{attribute} in {module.removesuffix('.py')}.py"] if name in text else []
     notes = notes + [f"It needs, in its own folder: {', '.join(needs)}."] * bool(needs)
+    notes += ["Copy bundled files from the folder that `opinion-abm list` prints."] * is_bundled
     return ("".join(f"# {note}\n" for note in notes) + "\n" * bool(notes) + text).encode()
 
 
-def result_scenario(result: xr.Dataset, session: Session) -> bytes:
+def result_scenario(result: xr.Dataset, session: Session, folder: Sealed) -> bytes:
     """Return a result's scenario, with the trials that it has so far."""
     scenario = session.scenario_of(result)
     if "trials" in result and not result["trials"].ndim:
         scenario = scenario.changed([("trials", int(result["trials"]))])
-    return _with_notes(scenario, session, [])
+    return _with_notes(scenario, session, folder, [])
 
 
 def result_csv(result: xr.Dataset) -> bytes:

@@ -34,7 +34,7 @@ class Session:
     job: Job
 
     def __init__(self, library: Library) -> None:
-        self.library, self.uploads = library, dict[str, Path]()
+        self.library = library
         self._scratch = TemporaryDirectory(prefix="opinion-abm-")
         self._found: tuple[Any, int] = None, -1
         self.open(library.first)
@@ -65,32 +65,37 @@ class Session:
     def prepared(self, scenario: Scenario, folder: Sealed | None = None) -> Job:
         """Return a scenario's job, if it is within the limits and names only what is on offer."""
         limits.check_settings(scenario.settings)
-        return prepare(scenario, folder=(folder or self.folder).fresh(self.uploads))
+        return prepare(scenario, folder=(folder or self.folder).fresh({}))
 
     def start(self, settings: Settings, trial: int = 0, folder: Sealed | None = None) -> None:
         """Begin this trial of these settings."""
         folder, trial = folder or self.folder, whole_number("trial", trial, 0)
         limits.at_most("trials", trial + 1, limits.TRIALS)
         job = self.prepared(as_scenario(settings, "likelihood", trials=1), folder)
-        model = job.study.model(trial, **swept_point(settings))
-        self.watch = Watch(model, job.study._design.arguments.get("tendency"), is_own=True)
+        self.watch = _watch(job, settings, trial)
         self.settings, self.trial, self.folder, self.job = settings, trial, folder, job
 
     def reset(self) -> None:
-        model = self.job.study.model(self.trial, **swept_point(self.settings))
-        self.watch = Watch(model, self.watch.survey, is_own=True)
+        self.watch = _watch(self.job, self.settings, self.trial)
 
     def open(self, name: str | None) -> None:
         """Begin one of the library's scenarios."""
         settings, folder = self.library.open(name)
         needed = {} if name else forms.needed_traits(self.library.types[settings["agent_type"]])
-        uploads, self.uploads = self.uploads, {}  # they might have the names of its files
-        try:
-            self.start({"network": DEFAULT_NETWORK} | needed | settings, 0, folder)
-        except Exception:
-            self.uploads = uploads
-            raise
-        self.opened = name
+        self.start({"network": DEFAULT_NETWORK} | needed | settings, 0, folder)
+        self._arrive(name)
+
+    def _arrive(self, name: str | None) -> None:
+        """Note the scenario on screen, and its network if no control could make that again."""
+        network = self.settings["network"]
+        self._opened = name, self.settings
+        self.given_network = network if forms.network_kind(network) == forms.GIVEN else None
+
+    @property
+    def opened(self) -> str | None:
+        """The name of the scenario, for as long as the settings are its own."""
+        name, settings = self._opened
+        return name if settings == self.settings else None
 
     def pick_type(self, name: str, other: str = "") -> None:
         """Change the agent type, or mix in another. The seed stays, and the network if it can."""
@@ -99,7 +104,7 @@ class Session:
             if one not in self.library.types:
                 raise unknown("agent type", one, self.library.types)
         kinds, network = [self.library.types[one] for one in names], self.settings["network"]
-        if self.settings.keys() & {"population", "survey"}:
+        if has_people := self.settings.keys() & {"population", "survey"}:
             network = DEFAULT_NETWORK
         if not all(kind.negative_ties for kind in kinds if kind.stages):
             network = forms.unsigned(network)
@@ -108,28 +113,27 @@ class Session:
         for kind in kinds:
             settings |= forms.needed_traits(kind)
         if name == self.type_names[0]:  # only the minority has changed
-            settings |= {
-                key: self.settings[key] for key in self.settings.keys() & kinds[0].declared
-            }
+            kept = self.settings.keys() & {"steps", *kinds[0].declared}
+            settings |= {key: self.settings[key] for key in kept}
         self.start(settings, self.trial)
-        self.opened = None
+        if has_people:
+            self.given_network = None
 
     def change(self, key: str, value: Any) -> None:
         """Change the trial, the seed, the steps or an input."""
         if key == "trial":
             self.start(self.settings, value)
-        elif key in ("rng", "steps"):
-            self.start(self.settings | {key: whole_number(key, value, 0)}, self.trial)
+        elif key == "rng":
+            self.start(self.settings | {key: whole_number("The seed", value, 0)}, self.trial)
+        elif key == "steps":  # only studies have an end, so the run goes on
+            settings = self.settings | {key: whole_number(key, value, 0)}
+            self.prepared(as_scenario(settings, "likelihood", trials=1))
+            self.settings = settings
         else:
             self.start(forms.with_trait(self.settings, self.agent_type, key, value), self.trial)
 
     def use_network(self, network: Any, files: Mapping[str, Path] | None = None) -> None:
-        before, self.uploads = self.uploads, self.uploads | dict(files or {})
-        try:
-            self.start(self.settings | {"network": network}, self.trial)
-        except Exception:
-            self.uploads = before
-            raise
+        self.start(self.settings | {"network": network}, self.trial, self.folder.fresh(files or {}))
 
     def keep(self, name: str, content: bytes) -> Path:
         """Store an upload under the last part of its name, in a folder of its own."""
@@ -143,7 +147,9 @@ class Session:
         path.write_bytes(content)
         return path
 
-    def replay(self, result: xr.Dataset, at: Mapping[str, int], answer: int) -> bool:
+    def replay(
+        self, result: xr.Dataset, at: Mapping[str, int], answer: int, folder: Sealed
+    ) -> bool:
         """Begin a trial behind one count, the next each time. Say if it gives that answer.
 
         Parameters
@@ -152,15 +158,17 @@ class Session:
             The position on each axis of the result's sweeps and, in a QOL Table, of the cell.
         answer
             The position of the outcome or question.
+        folder
+            The files and code that the result may name.
         """
         scenario = self.scenario_of(result)
         settings, chosen = one_run(scenario, at), result.isel(dict(at))
         if result.attrs["kind"] == "qol":
-            settings |= of_cell(chosen, self.folder.fresh({}).agent_type(settings["agent_type"]))
+            settings |= of_cell(chosen, folder.fresh({}).agent_type(settings["agent_type"]))
         question = scenario.settings[scenario.analysis].get("question")
         asked = {"question": question} if question else {}
-        job = self.prepared(as_scenario(settings, "likelihood", trials=1, **asked))
-        self._check_unchanged(scenario, result)
+        job = self.prepared(as_scenario(settings, "likelihood", trials=1, **asked), folder)
+        self._check_unchanged(scenario, result, folder)
         happened = bool(chosen["successes"].values[answer])
         key, trials = (settings, answer), int(result["trials"])
         first = self._found[1] + 1 if self._found[0] == key else 0
@@ -168,8 +176,9 @@ class Session:
         if happened:
             spans = range(first, trials), range(first)
             trial = _first_with(job.study, job.keywords.get("question"), answer, spans)
-        self.start(settings, trial)
-        self._found, self.opened = (key, trial), None
+        self.start(settings, trial, folder)
+        self._found = key, trial
+        self._arrive(None)
         return happened
 
     def scenario_of(self, result: xr.Dataset) -> Scenario:
@@ -182,18 +191,23 @@ class Session:
             ) from error
         return scenario
 
-    def _check_unchanged(self, scenario: Scenario, result: xr.Dataset) -> None:
+    def _check_unchanged(self, scenario: Scenario, result: xr.Dataset, folder: Sealed) -> None:
         """Refuse to pass off another run as the result's own."""
-        if not (self.folder.files or any(self.folder.modules.values()) or self.uploads):
+        if not (folder.files or any(folder.modules.values())):
             return
         for network in _swept_networks(scenario):
             limits.check_settings({"network": network})
-        job = self.prepared(scenario)
+        job = self.prepared(scenario, folder)
         if job.folder.used and job.identity != result.attrs.get("identity"):
             raise InputError(
                 f"{', '.join(job.folder.used)}, the rule or opinion-abm has changed since this"
                 " result was made, so its trials cannot be replayed; run the study again."
             )
+
+
+def _watch(job: Job, settings: Settings, trial: int) -> Watch:
+    model = job.study.model(trial, **swept_point(settings))
+    return Watch(model, job.study._design.arguments.get("tendency"), is_own=True)
 
 
 def _swept_networks(scenario: Scenario) -> list[Any]:

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 from functools import cache
 from importlib.resources import files
 from typing import Any, ClassVar
@@ -41,12 +42,16 @@ class Widget(VuetifyTemplate):
         is_worded = isinstance(error, InputError | RuleError)
         if not is_worded:
             _log.error("The app met an error.", exc_info=error)
-        text = str(error) if is_worded else f"{type(error).__name__}: {error}"
-        text = text.removeprefix(f"{UNSAVED}: ")
+        text = in_words(error) if is_worded else f"{type(error).__name__}: {error}"
         self.fault = as_json({"text": text, "about": about})
 
     def forgive(self) -> None:
         self.fault = "null"
+
+
+def in_words(error: Exception) -> str:
+    """Return a message without its place in a scenario, which the visitor never wrote."""
+    return re.sub(r"^(\[\w+\]: )+", "", str(error).removeprefix(f"{UNSAVED}: "))
 
 
 def as_json(value: Any) -> str:

@@ -1,5 +1,6 @@
 """What the app does with a visitor's requests, without a browser."""
 
+import base64
 import gzip
 import json
 import shutil
@@ -37,6 +38,10 @@ def upload_pair(page, name="pair.csv"):
     page.ask("network", "From a file…")
     page.ask("keyword", "direction", "mutual")
     return page.ask("ties", name, content=PAIR)
+
+
+def is_current(page):
+    return json.loads(page.board.current)[json.loads(page.board.shown)["identity"]]
 
 
 def run(path):
@@ -137,20 +142,79 @@ def test_a_cell_of_shares_replays_as_in_python(offline):
     page = offline()
     page.ask("type", "ClassificationBased", "")
     table = page.study("qol", 1, 2, "shares")
+    drawn = json.loads(page.board.shown)["table"]
+    counts = table.successes.values[np.ix_(drawn["rows"]["sets"], drawn["columns"]["sets"])]
+    assert list(base64.b64decode(drawn["maps"][1])) == counts[..., 1].ravel().tolist()
     page.board.do_replay(0, [3, 4], "Perfect consensus")
+    assert is_current(page)
     study = oa.Study(oa.ClassificationBased, oa.SmallWorld(100), rng=1)
     model = study.model(0, cell=table.isel(opinion_set=3, trait_set=4))
     for name in "opinion", "radicalism":
         assert page.model.values(name).equals(model.values(name))
 
 
-def test_a_result_whose_file_has_changed_is_not_replayed(offline):
-    page = offline()
+def test_a_result_keeps_its_own_file_and_is_not_replayed_on_another(offline, tmp_path):
+    page, other = offline(), offline()
     upload_pair(page)
     page.study("likelihood", 5)
-    page.ask("ties", "pair.csv", content=PAIR + b"bob,cy\n")
+    upload_pair(other)
+    other.ask("result", "r.nc", content=page.save("results.nc", tmp_path).read_bytes())
+    for one in page, other:
+        one.ask("ties", "pair.csv", content=PAIR + b"bob,cy\n")
+    assert not is_current(page)
+    page.board.do_replay(0, None, "")
+    assert (len(page.model.opinions), is_current(page)) == (2, True)
     with pytest.raises(oa.InputError, match="has changed since"):
+        other.board.do_replay(0, None, "")
+
+
+def test_a_result_says_when_the_settings_have_left_it_and_replays_from_anywhere(offline):
+    page = offline("karate-club")
+    page.study("likelihood", 5)
+    for request in ("set", "steps", 7), ("set", "rng", "2"), ("open", "qol-bounded-confidence"):
+        assert is_current(page)
+        assert page.ask(*request) is None
+        assert not is_current(page)
         page.board.do_replay(0, None, "")
+    assert len(page.model.opinions) == 34
+
+
+def test_a_file_that_is_not_in_use_says_so_and_waits(offline):
+    page = offline()
+    page.ask("network", "From a file…")
+    page.ask("ties", "signed.csv", content=b"source,target,weight\na,b,-1\n")
+    page.ask("keyword", "direction", "mutual")
+    assert page.ask("set", "radius", 0.3) is None
+    assert "negative" in json.loads(page.form)["pending"]
+    for request in ("likelihood", 5), ("qol", 1, 2, "radius"), ("download", "run.toml"):
+        assert "not in use yet" in page.ask(*request)
+    page.ask("type", "Altafini", "")
+    assert (json.loads(page.form)["pending"], list(page.model.ties.nodes)) == (None, ["a", "b"])
+
+
+def test_a_good_file_is_met_with_a_question(offline):
+    page = offline()
+    page.ask("network", "From a file…")
+    assert page.ask("ties", "pair.csv", content=PAIR) is None
+    assert json.loads(page.form)["pending"].startswith("Choose its Direction")
+
+
+def test_steps_leave_the_run_alone_and_outlast_mixing(offline):
+    page = offline()
+    model = page.model
+    page.ask("set", "steps", 7)
+    assert page.model is model
+    page.ask("type", "BoundedConfidence", "Zealot")
+    assert page.session.steps == 7
+
+
+def test_a_changed_scenario_has_a_way_back(offline):
+    page = offline("karate-club")
+    page.ask("network", "SmallWorld")
+    form = json.loads(page.form)
+    assert (form["scenario"], form["networks"][-1]) == ("", forms.GIVEN)
+    page.ask("network", forms.GIVEN)
+    assert json.loads(page.form)["scenario"] == "karate-club"
 
 
 @pytest.mark.parametrize(
@@ -178,7 +242,7 @@ def test_an_uploaded_result_names_no_code_and_no_file(
 def test_an_upload_is_kept_under_its_own_name_alone(offline, tmp_path):
     page = offline()
     assert upload_pair(page, str(tmp_path / "pair.csv")) is None
-    (kept,) = page.session.uploads.values()
+    (kept,) = page.session.folder.files.values()
     assert (kept.name, list(tmp_path.iterdir())) == ("pair.csv", [])
     page.close()
     assert not kept.exists()

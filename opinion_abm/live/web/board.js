@@ -2,10 +2,12 @@ module.exports = widget({
   data: () => ({ pointed: null }),
 
   computed: {
-    result() { return parsed(this.shown); },
+    // Until a study's first trials arrive, what Python holds is the result before it.
+    result() { return this.running && !this.running.done ? null : parsed(this.shown); },
+    isCurrent() { return this.result ? (parsed(this.current) || {})[this.result.identity] : true; },
     running() { return parsed(this.progress); },
     table() { return this.result && this.result.table; },
-    maps() { return this.table.maps.map((text) => unpack(text)); },
+    maps() { return this.table.maps.map((text) => unpack(text, { 1: Uint8Array, 2: Uint16Array, 4: Uint32Array }[this.table.bytes])); },
     legend() { return gradient(unpack(this.table.palette)); },
     cell() {
       const { rows, columns } = this.table, [row, column] = this.pointed || [];
@@ -14,13 +16,13 @@ module.exports = widget({
       const [height, width] = [100 / rows.sets.length, 100 / columns.sets.length];
       return {
         words: [...place(rows, row), ...place(columns, column)].join(" · "),
-        shares: this.maps.map((map) => map[row * columns.sets.length + column] / 255),
+        shares: this.maps.map((map) => map[row * columns.sets.length + column] / this.result.trials),
         box: { top: `${row * height}%`, left: `${column * width}%`, height: `${height}%`, width: `${width}%` },
       };
     },
   },
 
-  watch: { shown() { this.$nextTick(this.paint); } },
+  watch: { result() { this.$nextTick(this.paint); } },
   mounted() { this.paint(); },
 
   methods: {
@@ -29,10 +31,10 @@ module.exports = widget({
     // A canvas has a pixel for each cell, and the page enlarges it.
     paint() {
       if (!this.table) return;
-      const palette = unpack(this.table.palette, Uint32Array), { rows, columns } = this.table;
+      const palette = unpack(this.table.palette, Uint32Array), { rows, columns } = this.table, { trials } = this.result;
       this.$el.querySelectorAll(".oa-map canvas").forEach((canvas, answer) => {
         [canvas.width, canvas.height] = [columns.sets.length, rows.sets.length];
-        const colours = Uint32Array.from(this.maps[answer], (level) => palette[level]);
+        const colours = Uint32Array.from(this.maps[answer], (count) => palette[Math.round((255 * count) / trials)]);
         canvas.getContext("2d").putImageData(new ImageData(new Uint8ClampedArray(colours.buffer), canvas.width), 0, 0);
       });
     },
