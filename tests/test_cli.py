@@ -6,7 +6,7 @@ import pytest
 from typer.testing import CliRunner
 
 import opinion_abm as oa
-from opinion_abm.cli import app
+from opinion_abm.cli import app, runs
 from opinion_abm.plots.report import in_the_way
 
 TOWN = """
@@ -51,7 +51,8 @@ def test_a_run_can_be_repeated_and_reproduced_but_not_lost():
 
     assert "holds 60 trials, more than the 50" in command("run town.toml --out out", status=1)
     Path("people.csv").write_text("opinion\n0\n0\n0\n")
-    assert "holds a different result" in command("run again.toml --out out", status=1)
+    assert "its file people.csv is not the same" in command("run again.toml --out out", status=1)
+    assert "its scenario's steps is not" in command("run again.toml --out out --set steps=6", 1)
     assert oa.load("out/results.nc").identical(first)
 
     printed = command("run again.toml --out out --overwrite --seed 4")
@@ -71,12 +72,27 @@ def test_a_users_file_is_kept_and_stops_the_run(name):
     assert set(Path().rglob("*")) == before
 
 
+def test_a_file_saved_during_the_run_is_kept_and_so_are_the_trials(monkeypatch):
+    def run(*arguments, real=runs._run):
+        Path("out/likelihood.csv").write_text("mine")
+        return real(*arguments)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(runs, "_run", run)
+        assert "likelihood.csv was saved during the run" in command("run town.toml --out out", 1)
+    assert Path("out/likelihood.csv").read_text() == "mine"
+    assert oa.load("out/results.nc")["trials"] == 50
+    Path("out/likelihood.csv").rename("mine.csv")
+    command("run town.toml --out out")
+
+
 def test_several_scenarios_get_an_overview_and_all_their_files_are_guarded():
     start = 'agent_type = "FriedkinJohnsen"\nnetwork = 20\n'
     Path("table.toml").write_text(start + "[qol]\nresolution = 2")
     Path("moves.toml").write_text(start + "[sweep]\nsteps = [1, 2]\n[transitions]")
     command("run table.toml moves.toml --out out --trials 2")
     assert 'href="table/report.html"' in Path("out/report.html").read_text(encoding="utf-8")
+    assert "How likely is each outcome? 2 results" in Path("out/report.html").read_text("utf-8")
     assert "report of something else" in command("run town.toml --out out", status=1)
 
     for folder, kind in {"out": "overview", "out/table": "qol", "out/moves": "transitions"}.items():

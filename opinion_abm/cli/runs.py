@@ -36,11 +36,13 @@ def run_scenarios(
             stack.enter_context(Output(folder).checkpoint().locked())
         for job, output in plan:
             result = results[output.folder.name] = _run(job, output, workers, executor)
+            output.check_still_free(in_the_way(output.folder, job.scenario.analysis))
             page = report(result, output.folder)
             answer = KINDS[result.attrs["kind"]].contents(result).answer
             console().print(f"{job.title} (seed {job.study.seed})", style="bold")
             console().print(*answer, sep="\n", end="\n\n")
         if len(plan) > 1:
+            Output(out, overwrite).check_still_free(in_the_way(out, "overview"))
             page = overview(results, out)
     console().print(f"Report: {page}")
 
@@ -68,7 +70,7 @@ def _plan(
     for number, scenario in enumerate(scenarios):
         output = output_in(folders[number], is_begun=any(unfinished[number + 1 :]))
         job = prepare(scenario, seed=output.checkpoint().seed())
-        output.check_free(job.identity, in_the_way(output.folder, scenario.analysis))
+        output.check_free(job, in_the_way(output.folder, scenario.analysis))
         plan.append((job, output))
     if several:
         output_in(out).check_free(None, in_the_way(out, "overview"))
@@ -78,7 +80,7 @@ def _plan(
 
 
 def _run(job: Job, output: Output, workers: int | None, executor: Any) -> xr.Dataset:
-    checkpoint = output.checkpoint(job.attributes)
+    checkpoint = output.checkpoint(job)
     try:
         with progress_bar(job.title) as progress:
             return job.run(

@@ -4,6 +4,7 @@ import hashlib
 import json
 import secrets
 import tomllib
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -44,9 +45,30 @@ class Job:
     study: Study
     keywords: dict[str, Any]
     folder: Folder
-    #: The same for two jobs only if their settings, their files and their rule are. The number
-    #: of trials may differ.
-    identity: str
+    #: A digest of each file that was read, by the name that the scenario gives it.
+    files: dict[str, str]
+    rules: list[str]
+
+    @property
+    def identity(self) -> str:
+        """The same for two jobs only if all but their words and their number of trials is."""
+        return _digest([self._deciding(self.scenario.settings), self.files, *self.rules])
+
+    @property
+    def parts(self) -> dict[str, str]:
+        """A digest of each part of the `identity`, under the words that a message uses for it."""
+        # From the stored text: the digest of a few respondents' names would give them away.
+        settings = self._deciding(tomllib.loads(self.attributes["scenario"]))
+        return {
+            **{f"scenario's {key}": _digest(value) for key, value in settings.items()},
+            **{f"file {name}": digest for name, digest in self.files.items()},
+            "rule, or the version of opinion-abm,": _digest(self.rules),
+        }
+
+    def _deciding(self, settings: Mapping[str, Any]) -> dict[str, Any]:
+        name = self.scenario.analysis
+        asked = {key: value for key, value in settings[name].items() if key not in _HOW_MANY}
+        return {key: it for key, it in settings.items() if key not in _WORDS_ONLY} | {name: asked}
 
     @property
     def title(self) -> str:
@@ -123,8 +145,9 @@ def prepare(scenario: Scenario, seed: int | None = None, folder: Folder | None =
         studies = studies_of(scenario, study_of)
         with within(f"[{analysis}]"):
             keywords = _keywords(scenario, studies | _observed(analysis, waves), built[0][1])
-    identity = _identity(scenario, [study for study, _ in built], folder)
-    return Job(scenario, built[0][0], keywords, folder, identity)
+    files = {name: _file_digest(path) for name, path in folder.used.items()}
+    rules = [study.rule_identity for study, _ in built]
+    return Job(scenario, built[0][0], keywords, folder, files, rules)
 
 
 def _observed(analysis: str, waves: Waves | None) -> dict[str, Any]:
@@ -146,15 +169,10 @@ def _keywords(scenario: Scenario, supplied: dict[str, Any], arguments: Arguments
     return supplied | {key: arguments.of_analysis(key, value) for key, value in keys.items()}
 
 
-def _identity(scenario: Scenario, studies: list[Study], folder: Folder) -> str:
-    settings = {key: value for key, value in scenario.settings.items() if key not in _WORDS_ONLY}
-    asked = settings[scenario.analysis].items()
-    settings[scenario.analysis] = {key: value for key, value in asked if key not in _HOW_MANY}
-    files = {name: _digest(path) for name, path in folder.used.items()}
-    parts = [settings, files, *(study.rule_identity for study in studies)]
-    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()
+def _digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()
 
 
-def _digest(path: Path) -> str:
+def _file_digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

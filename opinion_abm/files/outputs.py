@@ -1,12 +1,13 @@
 """The folder that a run writes into, and what in it must not be lost."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import InputError
 from ..studies.checkpoints import Checkpoint
+from .jobs import Job
 
 _RESULT = "results.nc"
 _REPORT = "report.html"
@@ -22,11 +23,10 @@ class Output:
     #: Whether a later scenario of the same command is unfinished.
     is_begun: bool = False
 
-    def checkpoint(self, attributes: Mapping[str, str] | None = None) -> Checkpoint:
+    def checkpoint(self, job: Job | None = None) -> Checkpoint:
         """Return the file that holds the result, finished or not."""
-        return Checkpoint(
-            self.folder / _RESULT, attributes or {}, self.overwrite, _CURE, self.is_begun
-        )
+        about, parts = (job.attributes, job.parts) if job else ({}, {})
+        return Checkpoint(self.folder / _RESULT, about, self.overwrite, _CURE, self.is_begun, parts)
 
     def check_writable(self) -> None:
         """Refuse a folder that cannot be made or written in."""
@@ -36,23 +36,28 @@ class Output:
         if not os.access(nearest, os.W_OK | os.X_OK):
             raise InputError(f"{nearest} cannot be written in; choose another --out.")
 
-    def check_free(self, identity: str | None, in_the_way: Iterable[Path]) -> None:
-        """Refuse to replace another result, or users' files. An overview has no identity."""
+    def check_free(self, job: Job | None, in_the_way: Iterable[Path]) -> None:
+        """Refuse to replace another result, or users' files. An overview has no job."""
         if self.overwrite:
             return
-        earlier = self.checkpoint().stored()
-        if earlier is not None and (identity is None or earlier.attrs.get("identity") != identity):
-            raise self.checkpoint().refusal(
-                "holds a different result: the scenario, its seed, a file that it reads, the rule "
-                "or the version of opinion-abm is not the same"
-            )
+        checkpoint = self.checkpoint(job)
+        if (earlier := checkpoint.stored()) is not None:
+            problem = checkpoint.difference(earlier, {}) if job else "holds a different result"
+            if problem:
+                raise checkpoint.refusal(problem)
         for path in in_the_way:
             raise _refusal(f"{path} is your own file, or one that has been edited")
-        reported = earlier is not None or (
-            identity is None and any(self.folder.glob(f"*/{_RESULT}"))
-        )
+        reported = earlier is not None or (job is None and any(self.folder.glob(f"*/{_RESULT}")))
         if (self.folder / _REPORT).exists() and not reported:
             raise _refusal(f"{self.folder / _REPORT} is the report of something else")
+
+    def check_still_free(self, in_the_way: Iterable[Path]) -> None:
+        """Refuse to replace a file that the user saved while the trials ran."""
+        for path in () if self.overwrite else in_the_way:
+            raise InputError(
+                f"{path} was saved during the run, and the report would replace it. The trials "
+                "are kept: move that file, and the same command writes the report."
+            )
 
 
 def _refusal(problem: str) -> InputError:

@@ -112,10 +112,11 @@ def overview(results: Mapping[str, Result], folder: str | PathLike[str]) -> Path
     together = _side_by_side({labels[name]: contents[name].summary for name in datasets})
     subject = "Each result's overall probabilities"
     plates = charts(together, "overview", subject) if together.probability.size else []
+    question = _shared_question(datasets, together)
     with refreshed(Path(folder)) as files:
         page = render(
             "overview.html",
-            title=f"How likely is each outcome? {wording.counted(len(results), 'result')} compared",
+            title=f"{question} {wording.counted(len(results), 'result')} compared".strip(),
             headline=wording.comparison(together),
             caveat=qol.COARSE * any(qol.COARSE in part.answer for part in contents.values()),
             together=together,
@@ -176,6 +177,14 @@ def _about(result: xr.Dataset) -> dict[str, object]:
         "facts": {capital(spaced(name)): shown(attrs[name]) for name in names},
         "scenario": attrs.get("scenario", ""),
     }
+
+
+def _shared_question(results: Mapping[str, xr.Dataset], together: Estimates) -> str:
+    """Return the question that all the results answer, if there is one."""
+    kinds = {result.attrs["kind"] for result in results.values()}
+    if kinds <= {"likelihood", "qol", "transitions"}:
+        return "How likely is each outcome?" if together.outcomes else ""
+    return _TITLES.get(kinds.pop(), "") if len(kinds) == 1 else ""
 
 
 def _labels(results: Mapping[str, xr.Dataset]) -> dict[str, str]:

@@ -17,7 +17,7 @@ from .store import clear_drafts, load, unwritable, write
 
 #: The attribute that only an unfinished result has.
 PLANNED = "trials_planned"
-_LAYOUT = "layout"
+_LAYOUT, _PARTS = "layout", "parts"
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,8 @@ class Checkpoint:
     ----------
     attributes
         What to store beside the result's own. An "identity" among them must match too.
+    parts
+        A digest of each part of that identity, so that a refusal can say which has changed.
     overwrite
         Whether to replace what is there, unless it is this very analysis, unfinished.
     is_begun
@@ -41,6 +43,7 @@ class Checkpoint:
     overwrite: bool = False
     cure: str = "Name another checkpoint, or delete this one to start again."
     is_begun: bool = False
+    parts: Mapping[str, str] = field(default_factory=dict)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -92,17 +95,22 @@ class Checkpoint:
             return None
         raise self.refusal(problem)
 
-    def _problem(self, stored: xr.Dataset, fingerprint: Mapping[str, str], trials: int) -> str:
+    def difference(self, stored: xr.Dataset, fingerprint: Mapping[str, str]) -> str:
+        """Say in which part a result differs from this one, if in any."""
         if "fingerprint" not in stored.attrs:
             return "holds a result that was not made as a checkpoint, so it cannot be added to"
         theirs = json.loads(stored.attrs["fingerprint"])
-        for part, digest in fingerprint.items():
-            if theirs.get(part) != digest:
-                return f"holds a different result: its {part} is not the same"
-        identity = self.attributes.get("identity")
-        if identity and identity != stored.attrs.get("identity"):
-            return "holds a different result: its scenario is not the same"
-        if not theirs[_LAYOUT].items() <= _layout(stored).items():
+        changed = [part for part, digest in fingerprint.items() if theirs.get(part) != digest]
+        if self.attributes.get("identity") not in (None, stored.attrs.get("identity")):
+            before = theirs.get(_PARTS) or self.parts
+            names = {**self.parts, **before}
+            changed = [n for n in names if before.get(n) != self.parts.get(n)] or ["scenario"]
+        return f"holds a different result: its {changed[0]} is not the same" if changed else ""
+
+    def _problem(self, stored: xr.Dataset, fingerprint: Mapping[str, str], trials: int) -> str:
+        if difference := self.difference(stored, fingerprint):
+            return difference
+        if not json.loads(stored.attrs["fingerprint"])[_LAYOUT].items() <= _layout(stored).items():
             return "holds only a selection from this result"
         if trials_in(stored) > trials:
             return (
@@ -113,8 +121,8 @@ class Checkpoint:
 
     def labelled(self, result: xr.Dataset, fingerprint: Mapping[str, str]) -> xr.Dataset:
         """Return a result with what `earlier` will know it by."""
-        marks = json.dumps({**fingerprint, _LAYOUT: _layout(result)}, sort_keys=True)
-        return result.assign_attrs(self.attributes, fingerprint=marks)
+        marks = {**fingerprint, _PARTS: dict(self.parts), _LAYOUT: _layout(result)}
+        return result.assign_attrs(self.attributes, fingerprint=json.dumps(marks, sort_keys=True))
 
     def keep(self, result: xr.Dataset) -> None:
         """Store a result. An unfinished one is soon replaced, and so not worth compressing."""

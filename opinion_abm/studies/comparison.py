@@ -63,6 +63,7 @@ def compare(
         partial(_arranged, sides),
         partial(_finished, sides, confidence),
         {"kind": "compare", "confidence": confidence, "engine": engines(sides)},
+        sides={"first": sides[0], "second": sides[1]},
     )
     return framed(gather(analysis, trials, watching(runner, framed)))
 

@@ -17,6 +17,7 @@ from .experiment import Experiment
 from .fingerprints import fingerprint
 from .results import as_dataset
 from .runner import Runner
+from .sums import Side
 
 Result = TypeVar("Result")
 Block = dict[str, Any]
@@ -39,6 +40,8 @@ class Analysis(Generic[Result]):
         The result's `kind`, and anything else that it should say.
     trial_axis
         The axis along which blocks' arrays are joined. Without one, they are added.
+    sides
+        The studies that `work` runs together, if several, so that a refusal can say which changed.
     """
 
     design: Design
@@ -48,6 +51,7 @@ class Analysis(Generic[Result]):
     finish: Callable[[xr.Dataset], Result]
     attributes: Mapping[str, Any]
     trial_axis: int | None = None
+    sides: Mapping[str, Side] = field(default_factory=dict)
 
 
 def gather(analysis: Analysis[Result], trials: int, runner: Runner) -> Result:
@@ -58,7 +62,11 @@ def gather(analysis: Analysis[Result], trials: int, runner: Runner) -> Result:
     so_far = _SoFar(analysis, trials, {"engine": engine, **analysis.attributes, **own})
     with checkpoint.locked() if checkpoint else nullcontext():
         if checkpoint:
-            marks = fingerprint(analysis.design, experiments, analysis.work)
+            marks = {
+                f"{name} study's {part}": digest
+                for name, side in analysis.sides.items()
+                for part, digest in fingerprint(side.design, side.experiments, None).items()
+            } | fingerprint(analysis.design, experiments, analysis.work)
             so_far.earlier = checkpoint.earlier(marks, trials)
             so_far.label = partial(checkpoint.labelled, fingerprint=marks)
 
@@ -103,6 +111,7 @@ def whole(
             earlier = checkpoint.earlier(marks, trials)
             result = checkpoint.labelled(compute() if earlier is None else earlier, marks)
             result.attrs.pop("format_version", None)
+            checkpoint.earlier(marks, trials)  # refuses a file that was saved there meanwhile
             checkpoint.keep(result)
     if runner.watch:
         runner.watch(result)

@@ -17,7 +17,7 @@ Key = float | str | None
 Codes = Iterable[Any] | Mapping[str, Any]
 
 _MARKS = str.maketrans("’‘−–", "''--")
-_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _FEW_LEVELS, _MOST_LEVELS = 4, 50
 # Among so few people, answers on a scale may all differ, as ids do.
 _FEW_ROWS = 11
@@ -118,12 +118,11 @@ class Answers:
         """Return a column of numbers from `low` to `high`, with NaN for a blank."""
         which, values = self.distinct(column)
         blank, keys = self.codes(missing, column) | {None}, [*map(answer_key, values)]
-        commas = [at for at, value in enumerate(values) if "," in str(value)]
-        # Unless another cell shows a decimal comma, 1,234 may be over a thousand.
-        is_unclear = high >= 1000 and all(_THOUSANDS.fullmatch(str(values[at])) for at in commas)
+        unclear = _with_two_readings(values) if high >= 1000 else set()
         for at, key in enumerate(keys):
-            if is_unclear and at in commas:
-                wanted = "written without a comma, which could mark thousands or decimals"
+            if key not in blank and values[at] in unclear:
+                mark = "comma" if "," in values[at] else "point"
+                wanted = f"written without a {mark}, which could mark thousands or decimals"
             elif key not in blank and not (isinstance(key, float) and low <= key <= high):
                 ends = [f"{word} {end:g}" for word, end in (("from", low), ("to", high))]
                 wanted = " ".join(["a number", *(end for end in ends if "inf" not in end)])
@@ -184,6 +183,16 @@ class Answers:
                 "attributes.",
             )
         return groups
+
+
+def _with_two_readings(values: list[Any]) -> set[str]:
+    """Return the texts such as 1,234 and 1.234, unless other cells show a decimal mark there."""
+    texts = {one for one in values if isinstance(one, str) and isinstance(answer_key(one), float)}
+    commas, points = ({text for text in texts if mark in text} for mark in ",.")
+    doubtful = {*filter(_THOUSANDS.fullmatch, texts)}
+    if commas - doubtful:
+        return doubtful & points
+    return doubtful & commas if points - doubtful else doubtful
 
 
 def lone_phrases(groups: pd.Categorical, words: int) -> list[str]:

@@ -19,11 +19,16 @@ def topic_scores(
     topics: Mapping[str, list[str]],
     scale: Scale,
     reverse: list[str],
-    dont_know: Codes,
+    dont_know: Codes | None,
     dont_know_as: str,
     missing: Codes,
 ) -> pd.DataFrame:
-    """Return each person's mean over the items that they answered, for each topic."""
+    """Return each person's mean over the items that they answered, for each topic.
+
+    `dont_know` is None where users cannot give it.
+    """
+    lists = "missing" if dont_know is None else "dont_know or missing"
+    dont_know = () if dont_know is None else dont_know
     if dont_know_as not in ("middle", "missing"):
         raise unknown("value of dont_know_as", dont_know_as, ["middle", "missing"])
     items = list(dict.fromkeys(item for own in topics.values() for item in own))
@@ -39,10 +44,10 @@ def topic_scores(
         for answer in own:
             if answer_key(answer) in special:
                 raise InputError(
-                    f"{answer!r} is on the scale of {item!r}, and also in dont_know or missing."
+                    f"{answer!r} is on the scale of {item!r}, and also in {lists}."
                     " Take it out of one, or give those codes by column."
                 )
-        scored = _item_scores(answers, item, points | special, own)
+        scored = _item_scores(answers, item, points | special, own, lists)
         scores[item] = 100 - scored if item in reverse else scored
     by_item = pd.DataFrame(scores, answers.frame.index)
     means = pd.DataFrame({topic: by_item[own].mean(axis=1) for topic, own in topics.items()})
@@ -81,7 +86,7 @@ def points_of(scale: Any) -> dict[Key, float]:
 
 
 def _item_scores(
-    answers: Answers, item: str, points: Mapping[Key, float], scale: Scale
+    answers: Answers, item: str, points: Mapping[Key, float], scale: Scale, lists: str
 ) -> NDArray[np.float64]:
     which, values = answers.distinct(item)
     keys = [answer_key(value) for value in values]
@@ -91,7 +96,6 @@ def _item_scores(
         raise answers.error(
             off[0],
             f"{item} is {values[which[off[0]]]!r:.80}; it must be one of"
-            f" {', '.join(map(repr, scale))}. Mend it, or add it to scale, dont_know or missing."
-            f"{more}",
+            f" {', '.join(map(repr, scale))}. Mend it, or add it to scale or to {lists}.{more}",
         )
     return np.array([points[key] for key in keys])[which]

@@ -100,7 +100,7 @@ class Waves:
             scale = scale if isinstance(scale, Mapping) else listed(scale)
             self.points = np.unique(list(points_of(scale).values()))
             items = {one: [one] for one in columns}
-            scores = topic_scores(table, items, scale, [], (), "missing", missing)
+            scores = topic_scores(table, items, scale, [], None, "missing", missing)
         if item:
             when = table.numbers(str(waves), (), -math.inf, math.inf)
             if (is_lost := np.isnan(when) & scores[item].notna().to_numpy()).any():

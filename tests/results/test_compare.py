@@ -11,6 +11,7 @@ from scipy import optimize, stats
 
 import opinion_abm as oa
 from opinion_abm.measures.intervals import mean_margin, tango
+from opinion_abm.plots.report import overview
 
 CLUB = nx.karate_club_graph()
 
@@ -144,8 +145,22 @@ def test_a_comparison_goes_on_from_its_checkpoint_on_any_workers(tmp_path):
         resumed = oa.compare(*pair, 700, **running)
     pd.testing.assert_frame_equal(resumed, oa.compare(*pair, 700, workers=2), check_exact=True)
     assert seen[-1].equals(resumed)
-    with pytest.raises(oa.InputError, match="holds a different result"):
+    with pytest.raises(oa.InputError, match="its second study's set of inputs is not"):
         oa.compare(club(), club(susceptibility=0.8), 700, checkpoint=tmp_path / "kept.nc")
+
+
+def test_a_file_saved_during_a_ranking_is_kept(tmp_path):
+    path = tmp_path / "kept.nc"
+    with pytest.raises(oa.InputError, match="is not a result"):
+        oa.rank(club(), [0, 1], 4, checkpoint=path, progress=lambda *_: path.write_text("mine"))
+    assert path.read_text() == "mine"
+
+
+def test_an_overview_asks_only_what_all_its_results_answer(tmp_path):
+    change = oa.compare(club(), club(susceptibility=0.9), 4)
+    for other, title in (change, "What does the change do? 2"), (club().measures(4), "2"):
+        page = overview({"one": change, "other": other}, tmp_path).read_text("utf-8")
+        assert f"<title>{title} results compared" in page
 
 
 class Copier(oa.OpinionAgent):

@@ -59,8 +59,16 @@ def test_a_surveys_tables_are_weighted_and_its_counts_are_people():
     assert tables["count"].tolist() == [3, 0, 2]
     with pytest.raises(oa.InputError, match="row 1: w is blank"):
         survey([1, None, 1, 1, 1, 1])
-    with pytest.raises(oa.InputError, match="could mark thousands"):
-        survey(["1,250", "980", "1", "1", "1", "1"])
+    for two in ["1,250", "980"], ["1.250", "980"], ["1.250", "0,5"], ["1,250", "0.5"]:
+        with pytest.raises(oa.InputError, match=r"row 0: .* could mark thousands"):
+            survey([*two, "1", "1", "1", "1"])
+    for two in ["1,250", "0,75"], ["1.250", "0.75"]:
+        assert survey([*two, "1", "1", "1", "1"]).tables.probability[0] == pytest.approx(0.5)
+
+
+def test_waves_advise_only_keywords_that_they_take():
+    with pytest.raises(oa.InputError, match=r"add it to scale or to missing\.$"):
+        oa.Waves(pd.DataFrame({"May": [1, 9]}), ["May"], scale=[1, 2])
 
 
 def test_a_calibration_weighs_respondents_and_their_agents_alike():
