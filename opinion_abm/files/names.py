@@ -31,7 +31,11 @@ def public(part: str) -> dict[str, Any]:
     package = sys.modules[__name__.partition(".")[0]]
     found = {name: getattr(package, name) for name in package.__all__}
     inside = f"{package.__name__}.{part}."
-    return {name: it for name, it in found.items() if f"{getattr(it, '__module__', '')}.".startswith(inside)}
+    return {
+        name: it
+        for name, it in found.items()
+        if f"{getattr(it, '__module__', '')}.".startswith(inside)
+    }
 
 
 def is_agent_type(value: object) -> bool:

@@ -316,5 +316,6 @@ def describe(given: Any, is_drawn: bool = True) -> str:
     if isinstance(given, Mapping | pd.Series | pd.DataFrame | np.ndarray | list | tuple):
         return "given in full"
     if callable(given):
-        return f"{'drawn' if is_drawn else 'given'} by {getattr(given, '__name__', type(given).__name__)}"
+        name = getattr(given, "__name__", type(given).__name__)
+        return f"{'drawn' if is_drawn else 'given'} by {name}"
     return str(given)
