@@ -1,11 +1,13 @@
 """Where a set of opinions lies on the Agreement Plot, and its bias and diversity."""
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ..engine.cache import compiled
+from ..engine.columns import Floats
 from .observed import by_topic, checked_opinions
 
 
@@ -41,10 +43,19 @@ def diversity(opinions: Any, *, between: tuple[float, float], weights: Any = Non
 
 def moments(opinions: Any, between: Any, weights: Any = None) -> tuple[float, float, float]:
     """Return `moments_of` for anyone's opinions, which are checked and may have survey weights."""
-    values, (low, high), weights = checked_opinions(opinions, between, weights)
-    scaled = (2 * values - low - high) / (high - low)
-    magnitude, mean = np.average([abs(scaled), scaled], axis=1, weights=weights).tolist()
-    return magnitude, mean, math.sqrt(np.average((scaled - mean) ** 2, weights=weights))
+    magnitude, mean, deviation = weighted_moments(*checked_opinions(opinions, between, weights))
+    return float(magnitude), float(mean), float(deviation)
+
+
+def weighted_moments(
+    opinions: Floats, between: tuple[float, float], weights: Floats | None
+) -> tuple[Floats, Floats, Floats]:
+    """Return `moments_of` along the last axis of opinions that are known to be sound."""
+    low, high = between
+    scaled = (2 * opinions - low - high) / (high - low)
+    average = partial(np.average, axis=-1, weights=weights)
+    mean = average(scaled)
+    return average(abs(scaled)), mean, np.sqrt(average((scaled - mean[..., None]) ** 2))
 
 
 @compiled

@@ -1,7 +1,7 @@
 """The five qualitative outcomes of Devia and Giordano (2023)."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from fractions import Fraction
@@ -198,13 +198,21 @@ def transition_table(
     by_pair: list[Any] = [(None, None)] * len(waves) if weights is None else list(weights)
     if len(by_pair) != len(waves) or any(np.isscalar(two) or len(two) != 2 for two in by_pair):
         raise InputError("weights must hold, for each pair, the weights of its two waves.")
-    counts = np.zeros((len(OUTCOMES), len(OUTCOMES)), int)
-    for pair, two in zip(waves, by_pair, strict=True):
-        first, last = (
-            classify(wave, between=between, weights=own, classifier=classifier)
+    codes = [
+        [
+            OUTCOMES.index(classify(wave, between=between, weights=own, classifier=classifier))
             for wave, own in zip(pair, two, strict=True)
-        )
-        counts[OUTCOMES.index(first), OUTCOMES.index(last)] += 1
+        ]
+        for pair, two in zip(waves, by_pair, strict=True)
+    ]
+    return count_transitions(codes)
+
+
+def count_transitions(pairs: Iterable[Sequence[Any]]) -> pd.DataFrame:
+    """Count pairs of a first and a last number in `OUTCOMES`. Each may be an array, by trial."""
+    counts = np.zeros((len(OUTCOMES), len(OUTCOMES)), np.int64)
+    for first, last in pairs:
+        np.add.at(counts, (first, last), 1)
     names = [outcome.value for outcome in OUTCOMES]
     return pd.DataFrame(
         counts, pd.Index(names, name="first_outcome"), pd.Index(names, name="outcome")

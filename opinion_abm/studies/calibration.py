@@ -16,7 +16,7 @@ from .design import Design
 from .designs import in_order_of, stages, with_inputs, with_steps
 from .experiment import Experiment
 from .runner import Runner
-from .scores import Sample, Score, split
+from .scores import Sample, Score, loss_table, split, with_ends
 from .search import Point, Search, edge, steps_up_to
 from .sweeps import Swept, input_and_node
 from .targets import Observations, Target, forecasts, learned_without
@@ -231,28 +231,23 @@ def _without_names(design: Design) -> Design:
 
 def _losses(seen: Observations, scored: Mapping[str, list[Any]]) -> xr.Dataset:
     """Return each fit's loss, the gain of T over it, and the survey's noise."""
-    names, rows, (observed,) = [WITH, WITHOUT, STEP_0, NORMAL], [], seen.samples
-    for parts in scored.values():
+    names, (observed,) = [WITH, WITHOUT, STEP_0, NORMAL], seen.samples
+    rows = {}
+    for scoring, parts in scored.items():
         by_fit = ([(held, drawn[fit]) for held, drawn in parts] for fit in names)
         fits = [Score.in_parts(observed, own, seen.respondents) for own in by_fit]
-        rows.append([(fit.loss, *fits[0].gain_over(fit, CONFIDENCE)) for fit in fits])
-    columns = zip(("fit_loss", "gain", "gain_low", "gain_high"), np.transpose(rows), strict=True)
+        rows[scoring] = {
+            name: {"fit_loss": fit.loss, **with_ends("gain", fits[0].gain_over(fit, CONFIDENCE))}
+            for name, fit in zip(names, fits, strict=True)
+        }
     noise, noise_high = seen.noise(CONFIDENCE)
-    return xr.Dataset(
-        {name: (("fit", "scoring"), values) for name, values in columns},
-        {"fit": names, "scoring": list(scored)},
-    ).assign(survey_noise=noise, survey_noise_high=noise_high)
+    return loss_table(rows, "fit").assign(survey_noise=noise, survey_noise_high=noise_high)
 
 
 def _surfaces(searches: Mapping[str, Search], best: int, seen: Observations) -> xr.Dataset:
-    search, without = searches[WITH], searches[WITHOUT]
-    baseline = without.arranged(without.losses(seen))
-    variables = {
-        "loss": search.arranged(search.losses(seen)),
-        "loss_without_tendency": baseline.isel(tendency_as=0, missing_dims="ignore"),
-        "as_good": search.arranged(search.as_good_as(best, seen, CONFIDENCE)),
-    }
-    return xr.Dataset(variables, search.design.coordinates())
+    without = searches[WITHOUT]
+    baseline = without.arranged(without.losses(seen)).isel(tendency_as=0, missing_dims="ignore")
+    return searches[WITH].surface(seen, best, CONFIDENCE).assign(loss_without_tendency=baseline)
 
 
 def _winners(design: Design, points: Mapping[str, Point]) -> xr.Dataset:

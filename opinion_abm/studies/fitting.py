@@ -11,8 +11,8 @@ import xarray as xr
 
 from ..errors import InputError, whole_number
 from ..measures.intervals import normal_quantile
-from ..measures.outcomes import OUTCOMES
-from ..survey.waves import SCORES, Waves
+from ..measures.outcomes import OUTCOMES, count_transitions
+from ..survey.waves import MEASURES, SCORES, Waves, measures_of
 from .comparison import on_one_seed
 from .design import Design
 from .designs import stages, watching
@@ -21,7 +21,7 @@ from .fits import BASELINE, OBSERVED, Fit
 from .following import FITTED, HELD_OUT, START, Follower, Plan
 from .gathering import whole
 from .runner import Runner, Running
-from .scores import Sample, Score
+from .scores import Sample, Score, loss_table, with_ends
 from .search import check_size
 from .study import Study
 from .targets import Observations
@@ -107,11 +107,7 @@ def _fitted(
     for number, (name, follower) in enumerate(followers.items()):
         search = follower.search(fitted, trials, runners[number * searched :])
         best = search.best(seen[FITTED])
-        grid = {
-            "grid_loss": search.arranged(search.losses(seen[FITTED])),
-            "as_good": search.arranged(search.as_good_as(best, seen[FITTED], confidence)),
-        }
-        part = xr.Dataset(grid, search.design.coordinates())
+        part = search.surface(seen[FITTED], best, confidence).rename(loss="grid_loss")
         grids.append(part.rename({one: f"{one}_{number}" for one in part.variables}))
         point, tiers = search.point(best), tiers | search.tiers
         forecasts[name] = follower.forecasts(point, trials, replace(runner, progress=None))
@@ -160,25 +156,26 @@ def _losses(
     ]
     # The best is picked after the fact, so the intervals must hold for all pairs at once.
     level = 1 - (1 - confidence) / max(1, math.comb(len(forecasts), 2))
-    columns = []
+    rows: dict[str, dict[str, dict[str, float]]] = {role: {} for role in seen}
     for role, observations in seen.items():
-        own, rows = plan.of_role(role), []
+        own = plan.of_role(role)
         scores = [Score.mean([row[at] for at in own], observations.shares) for row in by_visit]
         best = min(scores, key=lambda score: score.loss)
-        for score, samples in zip(scores, forecasts.values(), strict=True):
+        for score, (name, samples) in zip(scores, forecasts.items(), strict=True):
             gain = score.gain_over(scores[-1], level) if BASELINE in forecasts else [np.nan] * 3
-            if_true = observations.noise(confidence, [samples[at] for at in own])
-            rows.append([score.loss, *gain, *best.gain_over(score, level), *if_true])
-        columns.append(rows)
-    names = ["loss", "gain", "gain_low", "gain_high", "behind", "behind_low", "behind_high"]
-    names += ["loss_if_true", "loss_if_true_high"]
-    variables = zip(names, np.transpose(columns), strict=True)
-    noise = np.transpose([one.noise(confidence) for one in seen.values()])
-    return xr.Dataset(
-        {name: (("model", "scoring"), values) for name, values in variables}
-        | {"survey_noise": ("scoring", noise[0]), "survey_noise_high": ("scoring", noise[1])}
-        | {"visit_loss": (("model", "visit"), losses)},
-        {"model": list(forecasts), "scoring": list(seen)},
+            if_true, if_true_high = observations.noise(confidence, [samples[at] for at in own])
+            rows[role][name] = {
+                "loss": score.loss,
+                **with_ends("gain", gain),
+                **with_ends("behind", best.gain_over(score, level)),
+                "loss_if_true": if_true,
+                "loss_if_true_high": if_true_high,
+            }
+    noise, noise_high = np.transpose([one.noise(confidence) for one in seen.values()])
+    return loss_table(rows, "model").assign(
+        survey_noise=("scoring", noise),
+        survey_noise_high=("scoring", noise_high),
+        visit_loss=(("model", "visit"), losses),
     )
 
 
@@ -187,16 +184,15 @@ def _spreads(forecasts: Mapping[str, Sequence[Sample]], plan: Plan, design: Desi
     visits, classifier, rng = plan.visits, design.classifier, np.random.default_rng(design.seed)
     observed = [replace(one.observed, opinions=one.observed.opinions[None]) for one in visits]
     sources = {OBSERVED: observed, **forecasts}
-    counts = np.zeros((len(sources), len(OUTCOMES), len(OUTCOMES)), np.int64)
-    for table, samples in zip(counts, sources.values(), strict=True):
+    pairs = [(a, b) for a, b in pairwise(range(len(visits))) if visits[a].group == visits[b].group]
+    counts = []
+    for samples in sources.values():
         asked = [_as_surveyed(one, wave, rng) for one, wave in zip(samples, observed, strict=True)]
         codes = [classifier.codes(one.opinions, SCORES, one.weights) for one in asked]
-        for before, after in pairwise(range(len(visits))):
-            if visits[before].group == visits[after].group:
-                np.add.at(table, (codes[before], codes[after]), 1)
+        counts.append(count_transitions((codes[a], codes[b]) for a, b in pairs).to_numpy())
     names, dims = [outcome.value for outcome in OUTCOMES], ("source", "visit")
     below = [[one.below(_POINTS) for one in samples] for samples in sources.values()]
-    measures = np.array([[_measures(one) for one in samples] for samples in sources.values()])
+    measures = [[measures_of(one.opinions, one.weights) for one in own] for own in sources.values()]
     return xr.Dataset(
         {
             "below": ((*dims, "score"), below),
@@ -210,9 +206,11 @@ def _spreads(forecasts: Mapping[str, Sequence[Sample]], plan: Plan, design: Desi
             },
         },
         {
-            **{"source": list(sources), "score": _POINTS},
-            **{"measure": ["mean_score", "bias", "diversity"]},
-            **{"first_outcome": names, "outcome": names},
+            "source": list(sources),
+            "score": _POINTS,
+            "measure": list(MEASURES),
+            "first_outcome": names,
+            "outcome": names,
         },
     )
 
@@ -223,9 +221,3 @@ def _as_surveyed(forecast: Sample, wave: Sample, rng: np.random.Generator) -> Sa
         return forecast
     asked = rng.permuted(forecast.opinions, axis=1)[:, : round(wave.size)]
     return Sample(asked, np.ones(asked.shape[1]))
-
-
-def _measures(sample: Sample) -> list[float]:
-    means, half = sample.opinions @ sample.shares, SCORES[1] / 2
-    deviations = np.sqrt((sample.opinions - means[:, None]) ** 2 @ sample.shares)
-    return [means.mean(), abs(means / half - 1).mean(), deviations.mean() / half]

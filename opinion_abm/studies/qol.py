@@ -1,8 +1,9 @@
 """The two axes of a QOL Table, and what a table records about them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from math import prod
 from numbers import Real
 from typing import Any
 
@@ -11,10 +12,12 @@ import xarray as xr
 
 from ..agents.base import OpinionAgent
 from ..agents.traits import State, Trait
-from ..errors import InputError, unknown
+from ..errors import InputError, unknown, whole_number
+from ..limits import CELLS
 from ..sampling.correlation import correlated
 from ..sampling.sets import Plane, Point, PointSampler, Sets
 from .experiment import Axis, Experiment, Values
+from .orderings import check_order, ordered
 
 
 def plane_over(agent_type: type[OpinionAgent], over: str | None) -> tuple[str, Plane]:
@@ -59,6 +62,43 @@ class Table:
             raise InputError(f"correlation is {self.correlation!r}; it must be from -1 to 1.")
         if self.correlate_with not in ("opinion", "extremity"):
             raise unknown("value of correlate_with", self.correlate_with, ["opinion", "extremity"])
+
+    @classmethod
+    def of(
+        cls,
+        agent_type: type[OpinionAgent],
+        over: str | None,
+        resolution: int,
+        negative_means: bool,
+        points: tuple[Sequence[Point] | None, Sequence[Point] | None],
+        samplers: tuple[PointSampler | None, PointSampler | None],
+        correlation: tuple[float, str],
+    ) -> "Table":
+        """Return the table that `Study.qol` describes, with a grid where no points are given."""
+        resolution = whole_number("resolution", resolution, 1)
+        over, columns = plane_over(agent_type, over)
+        rows = Plane.of([agent_type.opinion])
+        # No more than the grids hold, which are slow to list.
+        sizes = [resolution**2 // 2 if given is None else len(given) for given in points]
+        CELLS.check(prod(sizes), f"At resolution {resolution}, the table", "Lower the resolution.")
+        listed = (
+            rows.grid(resolution, negative_means) if points[0] is None else points[0],
+            columns.grid(resolution) if points[1] is None else points[1],
+        )
+        return cls(over, (rows, columns), listed, samplers, *correlation)
+
+    def finisher(
+        self, opinion_order: Sequence[int] | None, trait_order: Sequence[int] | None
+    ) -> Callable[[xr.Dataset], xr.Dataset]:
+        """Check the orders, and return what adds them and the probabilities to the counts."""
+        check_order("opinion_order", opinion_order, len(self.points[0]))
+        check_order("trait_order", trait_order, len(self.points[1]))
+
+        def finish(counts: xr.Dataset) -> xr.Dataset:
+            counts["probability"] = counts.successes / counts.trials
+            return ordered(counts, opinion_order, trait_order)
+
+        return finish
 
     @property
     def names(self) -> list[str]:

@@ -1,10 +1,11 @@
 """Exact losses of forecasts against observations, in sample or held out, and their gaps."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import xarray as xr
 from numpy.typing import NDArray
 from scipy import stats
 
@@ -123,6 +124,21 @@ class Score:
         ]
         gain, reach = float(other.loss - self.loss), float(np.linalg.norm(margins))
         return gain, gain - reach, gain + reach
+
+
+def with_ends(name: str, values: Iterable[float]) -> dict[str, float]:
+    """Return a value and the two ends of its interval, under their names in a result."""
+    return dict(zip((name, f"{name}_low", f"{name}_high"), values, strict=True))
+
+
+def loss_table(rows: Mapping[str, Mapping[str, Mapping[str, float]]], axis: str) -> xr.Dataset:
+    """Return numbers, given by scoring, model and name, as variables along `axis` and scoring."""
+    models = next(iter(rows.values()))
+    variables = {
+        name: ((axis, "scoring"), [[own[model][name] for own in rows.values()] for model in models])
+        for name in next(iter(models.values()))
+    }
+    return xr.Dataset(variables, {axis: list(models), "scoring": list(rows)})
 
 
 def split(count: int, folds: int, rng: np.random.Generator) -> list[NDArray[np.bool_]]:

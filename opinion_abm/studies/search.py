@@ -131,6 +131,12 @@ class Search:
         """Return the number of the setting with the least loss, of those marked."""
         return int(np.where(among, self.losses(seen), np.inf).argmin())
 
+    def surface(self, seen: Observations, best: int, confidence: float) -> xr.Dataset:
+        """Return the `loss` over the whole grid, and which settings are `as_good` as the best."""
+        found = {"loss": self.losses(seen), "as_good": self.as_good_as(best, seen, confidence)}
+        variables = {name: self.arranged(values) for name, values in found.items()}
+        return xr.Dataset(variables, self.design.coordinates())
+
     def as_good_as(self, best: int, seen: Observations, confidence: float) -> NDArray[np.bool_]:
         """Mark the settings that cannot be told apart from the best.
 

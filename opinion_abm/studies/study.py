@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import cached_property, partial
-from math import prod
 from typing import Any, Self, Unpack, cast
 
 import pandas as pd
@@ -13,12 +12,11 @@ import xarray as xr
 from ..agents.base import OpinionAgent, rule_of
 from ..agents.mixed import Mixed
 from ..errors import InputError, whole_number
-from ..limits import CELLS
 from ..measures.outcomes import Classifier
 from ..model.opinion_model import OpinionModel, checked_classifier
 from ..model.setup import seed_of
 from ..model.tiers import Engine, pick_tier
-from ..sampling.sets import Plane, Point, PointSampler
+from ..sampling.sets import Point, PointSampler
 from ..survey.waves import Waves
 from .calibration import calibrate
 from .counting import counted
@@ -28,8 +26,7 @@ from .experiment import Experiment
 from .gathering import whole
 from .means import measured
 from .observed import observed_counts
-from .orderings import check_order, ordered
-from .qol import Table, plane_over
+from .qol import Table
 from .questions import PREVIOUS, Asked, Question, Questions
 from .results import tidy
 from .runner import Runner, Running
@@ -286,30 +283,18 @@ class Study:
         correlation, correlate_with
             The rank correlation between an agent's trait and its "opinion" or its "extremity".
         """
-        agent_type, resolution = self._design.agent_type, whole_number("resolution", resolution, 1)
-        over, columns = plane_over(agent_type, over)
-        rows = Plane.of([agent_type.opinion])
-        # No more than the grids hold, which are slow to list.
-        sizes = [
-            resolution**2 // 2 if given is None else len(given)
-            for given in (opinion_points, trait_points)
-        ]
-        CELLS.check(prod(sizes), f"At resolution {resolution}, the table", "Lower the resolution.")
-        points = (
-            rows.grid(resolution, negative_means) if opinion_points is None else opinion_points,
-            columns.grid(resolution) if trait_points is None else trait_points,
+        table = Table.of(
+            self._design.agent_type,
+            over,
+            resolution,
+            negative_means,
+            (opinion_points, trait_points),
+            (opinion_sampler, trait_sampler),
+            (correlation, correlate_with),
         )
-        samplers = opinion_sampler, trait_sampler
-        table = Table(over, (rows, columns), points, samplers, correlation, correlate_with)
         runner, study = self._runner(running), copy(self)
         study._adopt(replace(self._design, table=table))
-        check_order("opinion_order", opinion_order, len(points[0]))
-        check_order("trait_order", trait_order, len(points[1]))
-
-        def finish(counts: xr.Dataset) -> xr.Dataset:
-            counts["probability"] = counts.successes / counts.trials
-            return ordered(counts, opinion_order, trait_order)
-
+        finish = table.finisher(opinion_order, trait_order)
         options = trials, precision, confidence, runner, finish
         return counted("qol", study._design, study._experiments, self._asked(question), *options)
 

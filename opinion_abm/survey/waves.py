@@ -12,7 +12,7 @@ import pandas as pd
 
 from ..engine.columns import Floats
 from ..errors import InputError, unknown
-from ..measures.agreement import moments
+from ..measures.agreement import weighted_moments
 from ..measures.observed import checked_range
 from ..measures.outcomes import Classifier, classify, transition_table
 from .answers import Answers, Codes, answer_key, listed
@@ -21,6 +21,7 @@ from .scoring import Scale, points_of, topic_scores
 #: Answers are scored on this range, whatever the agents' is.
 SCORES = 0.0, 100.0
 EVERYONE = "everyone"
+MEASURES = "mean_score", "bias", "diversity"
 
 
 class Waves:
@@ -137,10 +138,9 @@ class Waves:
         for group in self.group_names:
             for wave, (scores, weights) in self._of_group(group).items():
                 outcome = classify(scores, between=SCORES, weights=weights, classifier=classifier)
-                _, mean, deviation = moments(scores, SCORES, weights)
-                rows[group, wave] = len(scores), str(outcome), 50 + 50 * mean, abs(mean), deviation
+                rows[group, wave] = len(scores), str(outcome), *measures_of(scores, weights)
         index = pd.MultiIndex.from_tuples(rows, names=["group", "wave"])
-        names = ["respondents", "outcome", "mean_score", "bias", "diversity"]
+        names = ["respondents", "outcome", *MEASURES]
         return pd.DataFrame(list(rows.values()), index, names)
 
     def transitions(self, classifier: Classifier | None = None) -> pd.DataFrame:
@@ -202,6 +202,12 @@ class Answered:
     def rvs(self, size: tuple[int, int], random_state: np.random.Generator) -> Floats:
         drawn = random_state.choice(self.values, size, p=self.chances)
         return drawn if self.own is None else np.where(np.isnan(self.own), drawn, self.own)
+
+
+def measures_of(scores: Floats, weights: Floats) -> list[float]:
+    """Return the `MEASURES` of some scores or, if they are by trial, the mean of each."""
+    _, mean, deviation = weighted_moments(scores, SCORES, weights)
+    return [float(np.mean(one)) for one in (50 + 50 * mean, abs(mean), deviation)]
 
 
 def _times(waves: Any) -> dict[Any, float]:
