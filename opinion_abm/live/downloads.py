@@ -4,6 +4,7 @@ import io
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
 import pandas as pd
 import xarray as xr
 from matplotlib.figure import Figure
@@ -14,7 +15,7 @@ from ..plots.folder import csv_chunks
 from ..plots.report import KINDS
 from ..studies.store import save
 from .library import Sealed
-from .scenes import numbers_of
+from .scenes import numbers_of, words_of
 from .session import Session
 from .settings import as_scenario
 from .watch import Watch
@@ -30,6 +31,9 @@ def agents_csv(watch: Watch) -> bytes:
     """Return a row for each agent as it stands, with a column for each point of a row."""
     agent_type = watch.model.agent_type
     columns = {name: watch.column(name) for name in ("opinion", *numbers_of(agent_type))}
+    for name, values in columns.items():
+        if words := words_of(agent_type, name):
+            columns[name] = np.array(words, object)[values.astype(int)]
     for name, declared in agent_type.declared.items():
         if declared.over and declared.per == "agent":
             points = [

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from ..agents.base import OpinionAgent, kinds_of
+from ..agents.stakeholder import ACCEPTS
 from ..agents.traits import Grid, Schedule
 from ..engine.columns import KIND
 from ..errors import InputError, unknown
@@ -15,6 +16,7 @@ from ..networks.families import Generator
 from ..plots.estimates import capital, shown, spaced
 from ..sampling.sources import AnyChoice, Uniform
 from . import limits
+from .scenes import family_of, is_flag
 from .settings import Settings
 
 Field = dict[str, Any]
@@ -29,14 +31,18 @@ def trait_fields(agent_type: Any, settings: Settings, given: set[str]) -> list[F
     fields = []
     # The type's own inputs matter more than those that it inherits.
     own = {"opinion", *(name for kind in kinds_of(agent_type) for name in vars(kind))}
+    # Those who accept every view have no tendency to use, and no refused view to push them.
+    accepts_all = family_of(agent_type) == "topics" and not given & {"tendency", *ACCEPTS}
     for name in sorted(agent_type.declared, key=lambda name: name not in own):
         declared = agent_type.declared[name]
         key = "shares" if name in agent_type.shares and "shares" in settings else name
         field = _field(name, declared.doc) | {"given": key in settings}
         if declared.over or isinstance(declared, Schedule) or name == KIND:
             fields += [field | _fixed(_in_words(settings[key]))] if key in settings else []
+        elif accepts_all and name in ("tendency_as", "repulsion"):
+            fields.append(field | _fixed("Needs a survey, as in the scenario tsuchiyu"))
         elif name in given and key not in settings:
-            fields.append(field | _fixed("from the scenario"))
+            fields.append(field | _fixed("From the scenario"))
         else:
             fields.append(field | _control(declared, settings.get(key, declared.initial)))
             fields[-1]["varies"] &= name not in agent_type.shares
@@ -56,7 +62,7 @@ def _control(declared: Any, given: Any) -> Field:
         options = [""] * (not is_one) + list(declared.choices)
         field = {"options": options, "value": given if is_one else "", "blank": blank}
         return field | {"kind": "choice"}
-    if _is_flag(declared) and not is_each and isinstance(given, bool | int):
+    if is_flag(declared) and not is_each and isinstance(given, bool | int):
         return {"kind": "flag", "value": bool(given)}
     value = _as_control(given)
     field = {"value": value, "note": "" if value is not None else _in_words(given)}
@@ -64,7 +70,7 @@ def _control(declared: Any, given: Any) -> Field:
         return field | {"kind": "number"}
     low, high = declared.span
     step = 1 if declared.whole else 10 ** math.floor(math.log10((high - low) / 50))
-    if _is_flag(declared) and is_each:
+    if is_flag(declared) and is_each:
         label = f"{capital(spaced(declared.name))}, as a share"
         return field | {"kind": "slider", "low": 0, "high": 1, "step": 0.01, "label": label}
     low += step if declared.above_low and low == declared.low else 0
@@ -74,10 +80,6 @@ def _control(declared: Any, given: Any) -> Field:
 
 def _fixed(note: str) -> Field:
     return {"kind": "fixed", "note": note}
-
-
-def _is_flag(declared: Any) -> bool:
-    return declared.whole and (declared.low, declared.high) == (0, 1)
 
 
 def _as_control(given: Any) -> Any:
@@ -93,13 +95,23 @@ def _as_control(given: Any) -> Any:
 
 
 def _in_words(given: Any) -> str:
-    if isinstance(given, dict) and "values" not in given:
-        (_, first), *rest = given.items()
-        details = ", ".join(f"{spaced(key)} {shown(value)}" for key, value in rest)
-        return f"{first}: {details}" if details else str(first)
-    if isinstance(given, dict | list):
-        return "as the scenario lists"
-    return str(given) if isinstance(given, str) else ""
+    """Say where an input comes from, if no control can show it."""
+    if not isinstance(given, dict | list):
+        return f"The scenario's “{given}”" if isinstance(given, str) else ""
+    if "wave" in given:
+        group = f", in the group {given['group']}" if "group" in given else ""
+        return f"The survey's answers in the wave {given['wave']}{group}"
+    if "column" in given:
+        return f"From the column {given['column']} of the scenario's table"
+    if isinstance(given, list) or not (source := given.get("distribution", given.get("sampler"))):
+        return "As the scenario lists"
+    if ends := _as_control({key: one for key, one in given.items() if key != "per_trial"}):
+        details = [" to ".join(map(shown, ends)) if isinstance(ends, list) else f"chance {ends}"]
+    else:
+        keys = [key for key in given if key not in ("distribution", "sampler", "per_trial")]
+        details = [f"{spaced(key)} {shown(given[key])}" for key in keys]
+    drawn = "One draw for all in each trial" if given.get("per_trial") else "Drawn"
+    return f"{drawn}: {', '.join([source, *details])}"
 
 
 def with_trait(settings: Settings, agent_type: Any, name: str, value: Any) -> Settings:
@@ -121,7 +133,7 @@ def with_trait(settings: Settings, agent_type: Any, name: str, value: Any) -> Se
         return rest | {name: {"distribution": "uniform", "loc": low, "scale": high - low}}
     if name in agent_type.shares:
         return rest | _shares(settings, agent_type, name, low)
-    if _is_flag(declared) and declared.per == "agent" and 0 < low < 1:
+    if is_flag(declared) and declared.per == "agent" and 0 < low < 1:
         return rest | {name: {"distribution": "bernoulli", "p": low}}
     return rest | {name: low}
 
@@ -225,7 +237,12 @@ def _keyword_fields(function: Callable[..., Any], given: Settings, hidden: Any) 
         if words or (bool in kinds and default is None):
             options = [""] * (default is None) + (words or [True, False])
             value = "" if field["value"] is None else field["value"]
-            yield field | {"kind": "choice", "options": options, "value": value}
+            yield field | {
+                "kind": "choice",
+                "options": options,
+                "value": value,
+                "blank": "not given",
+            }
         elif bool in kinds:
             yield field | {"kind": "flag"}
         else:

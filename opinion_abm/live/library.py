@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
@@ -87,7 +88,10 @@ class Library:
             self._add(source)
         self.first = next(iter(self.scenarios), None)
         for name, path in bundled().items():
-            self.scenarios.setdefault(name, read_scenario(path))
+            scenario = read_scenario(path)
+            with suppress(InputError):  # one that is too large is not offered
+                limits.check_settings(scenario.settings)
+                self.scenarios.setdefault(name, scenario)
 
     @property
     def types(self) -> dict[str, Any]:

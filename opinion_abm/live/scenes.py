@@ -1,12 +1,14 @@
 """What the browser draws of a run: a scene, sent once, and a frame for each picture."""
 
 import base64
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib.colors import Colormap, LinearSegmentedColormap, ListedColormap
+from matplotlib.colors import Colormap, LinearSegmentedColormap, ListedColormap, to_hex
 
-from ..agents.base import is_boolean
+from ..agents.base import is_boolean, kinds_of
+from ..engine.columns import KIND
 from ..plots import style
 from ..plots.estimates import capital, shown, spaced
 from ..survey.categories import CATEGORIES, category_numbers
@@ -18,6 +20,8 @@ OPINION = LinearSegmentedColormap.from_list(
     "opinion", ["#03508c", "#4fa3d9", "#d2cfc8", "#eda33b", "#b8400a"]
 )
 OPPONENTS = "#a63d7c"
+#: Of negative, neutral and positive.
+CATEGORY_COLOURS = [to_hex(OPINION(share)) for share in (0.1, 0.5, 0.9)]
 #: How many agents' trajectories and beliefs are drawn.
 _LINES, _BELIEFS = 100, 30
 _MOST_LABELLED = 40
@@ -49,6 +53,11 @@ def family_of(agent_type: Any) -> str | None:
     return "topics" if {"views", *(f"accepts_{one}" for one in CATEGORIES)} <= names else None
 
 
+def is_flag(declared: Any) -> bool:
+    """Say whether an input is a yes or a no."""
+    return declared.whole and not declared.choices and (declared.low, declared.high) == (0, 1)
+
+
 class Map:
     """A network's edges and places, worked out once for all the runs on it."""
 
@@ -59,6 +68,11 @@ class Map:
         influence = watch.column("influence")
         #: Radii, of which 1 is typical. Areas follow influence, within bounds that stay legible.
         self.sizes = np.sqrt(influence / influence.mean()).clip(0.55, 4)
+        self.labels = [*map(str, watch.ties.nodes)] if self.agents <= _MOST_LABELLED else []
+        first, *others = (kind.__name__ for kind in kinds_of(watch.model.agent_type))
+        #: In a mixture, the names of the type drawn as discs, and of those drawn as diamonds.
+        self.kinds = [first, ", ".join(others)] if others else []
+        self.diamonds = watch.column(KIND) > 0 if others else np.zeros(self.agents, bool)
         if earlier and earlier.agents == self.agents and np.array_equal(earlier.edges, self.edges):
             self.places: Any = earlier.places
         else:
@@ -80,6 +94,7 @@ def scene(watch: Watch, network: Map | None) -> dict[str, Any]:
         or None,
         "opponents": OPPONENTS,
         "colours": [style.colour(number) for number in range(7)],
+        "categories": CATEGORY_COLOURS,
         "family": family,
         "editable": watch.held_in is not None,
     }
@@ -92,7 +107,9 @@ def scene(watch: Watch, network: Map | None) -> dict[str, Any]:
             "sizes": packed(network.sizes, np.float32),
             "edges": packed(network.edges[network.drawn], np.uint16),
             "opposed": packed(network.opposed[network.drawn]),
-            "labels": [*map(str, watch.ties.nodes)] if network.agents <= _MOST_LABELLED else [],
+            "labels": network.labels,
+            "kinds": network.kinds,
+            "diamonds": packed(network.diamonds),
             "pairs": len(network.edges) if watch.ties.links else None,
         }
     return found
@@ -171,7 +188,7 @@ def beliefs(watch: Watch, selected: int | None) -> dict[str, Any]:
 
 
 def topics(watch: Watch, selected: int | None) -> list[dict[str, Any]]:
-    """Return, by topic, the shares of negative, neutral and positive in each thing to compare."""
+    """Return, by topic, the shares who hold each category, and the chances of accepting it."""
     who = slice(None) if selected is None else slice(selected, selected + 1)
     tendency = [watch.column(f"accepts_{one}")[who].mean(axis=0) for one in CATEGORIES]
     found = []
@@ -206,18 +223,29 @@ def numbers_of(agent_type: Any) -> list[str]:
 
 def _agent(watch: Watch, agent: int) -> dict[str, Any]:
     agent_type = watch.model.agent_type
-    rows = [
-        (spaced(name), _in_words(agent_type, name, float(watch.column(name)[agent])))
-        for name in numbers_of(agent_type)
-    ]
+    kinds = kinds_of(agent_type)
+    names = numbers_of(agent_type)
+    if len(kinds) > 1:
+        own = numbers_of(kinds[int(watch.column(KIND)[agent])])
+        names = [KIND, *(name for name in names if name in own)]
+    words = {name: _in_words(agent_type, name, float(watch.column(name)[agent])) for name in names}
+    if words.get("turbulent") == "yes" and "last_settled" in words:  # it holds the latest move
+        words["last_settled"] = "unsettled"
+    rows = [(spaced(name), text) for name, text in words.items()]
     opinion = watch.column("opinion")[agent]
     return {"number": agent, "label": str(watch.node(agent)), "opinion": opinion, "rows": rows}
 
 
-def _in_words(agent_type: Any, name: str, value: float) -> str:
+def words_of(agent_type: Any, name: str) -> Sequence[str]:
+    """Return the words that a column's numbers stand for, if they do."""
     declared = agent_type.declared.get(name.removeprefix("first_"))
+    return declared.choices if declared and declared.has_words else ()
+
+
+def _in_words(agent_type: Any, name: str, value: float) -> str:
+    declared, words = agent_type.declared.get(name), words_of(agent_type, name)
     if np.isnan(value):
         return "none"
-    if is_boolean(agent_type, name):
+    if is_boolean(agent_type, name) or (declared and is_flag(declared)):
         return "yes" if value else "no"
-    return declared.choices[int(value)] if declared and declared.has_words else f"{value:.4g}"
+    return words[int(value)] if words else f"{value:.4g}"

@@ -11,6 +11,7 @@ from ..agents.traits import State
 from ..engine.columns import Floats
 from ..errors import InputError
 from ..measures.agreement import moments_of
+from ..measures.outcomes import _exactly
 from ..model.opinion_model import OpinionModel
 from ..survey.survey import Survey
 from . import limits
@@ -65,9 +66,8 @@ class Watch:
         """How many hold each choice, or are in each of the classifier's bins."""
         if self.range.choices:
             return self.past[self.model.steps].counts
-        bins = self.model.classifier.bins
-        # Rounded, so that an opinion on an edge falls where the classifier puts it.
-        edges = np.linspace(self.range.low, self.range.high, bins + 1)[1:-1].round(12)
+        classifier, between = self.model.classifier, (self.range.low, self.range.high)
+        edges, bins = _exactly(classifier, between, len(self.ties.nodes))[0], classifier.bins
         return np.bincount(
             edges.searchsorted(self.column("opinion"), "right"), minlength=bins
         ).tolist()

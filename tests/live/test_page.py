@@ -199,6 +199,30 @@ def test_a_good_file_is_met_with_a_question(offline):
     assert json.loads(page.form)["pending"].startswith("Choose its Direction")
 
 
+def test_a_scenario_that_is_too_large_is_not_offered(offline):
+    assert "beliefs-million" not in json.loads(offline().form)["scenarios"]
+
+
+def test_an_agent_of_a_mixture_shows_its_own_type_and_traits(offline, tmp_path):
+    page = offline()
+    page.ask("type", "Deffuant", "BoundedConfidence")
+    kinds = pd.read_csv(page.save("agents.csv", tmp_path)).kind
+    assert kinds.value_counts().to_dict() == {"Deffuant": 90, "BoundedConfidence": 10}
+    assert page.stage.map.diamonds.tolist() == (kinds == "BoundedConfidence").tolist()
+    page.stage.do_select(int(page.stage.map.diamonds.argmax()))
+    rows = dict(json.loads(page.stage.frame)["agent"]["rows"])
+    assert list(rows) == ["kind", "first opinion", "influence", "radius"]
+
+
+@pytest.mark.parametrize(("sources", "kind"), [((), "fixed"), (("tsuchiyu",), "slider")])
+def test_repulsion_is_offered_only_where_views_can_be_refused(offline, tmp_path, sources, kind):
+    page = offline(*sources)
+    if not sources:
+        page.ask("type", "Stakeholder", "")
+    assert {one["key"]: one["kind"] for one in json.loads(page.form)["traits"]}["repulsion"] == kind
+    assert page.save("run.png", tmp_path).read_bytes().startswith(b"\x89PNG")
+
+
 def test_steps_leave_the_run_alone_and_outlast_mixing(offline):
     page = offline()
     model = page.model
@@ -261,7 +285,6 @@ def test_a_result_that_points_to_another_file_is_refused(offline, tmp_path):
     [
         (("keyword", "agents", 50_001), "at most 50,000 agents"),
         (("keyword", "neighbours", 3), "it must be even"),
-        (("open", "beliefs-million"), "at most 50,000 agents"),
         (("likelihood", 10**7), "at most 1,000,000 trials"),
         (("qol", 10, 100, "radius"), "at most 24"),
         (("set", "radius", "0,5"), "with a decimal point"),

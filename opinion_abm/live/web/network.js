@@ -1,5 +1,7 @@
 // The network, in three layers: ties, drawn once; agents, recoloured each frame; and marks on a few.
 
+const PICKED = "#00875f";
+
 class Network {
   constructor(layers, scene) {
     this.layers = layers;
@@ -12,9 +14,9 @@ class Network {
     const [across, down] = [width, height].map((full) => Math.min(full - 2 * margin, 1.25 * side));
     this.x = this.radii.map((_, agent) => (width - across) / 2 + across * places[2 * agent]);
     this.y = this.radii.map((_, agent) => (height - down) / 2 + down * places[2 * agent + 1]);
-    this.labels = scene.labels;
+    Object.assign(this, { height, labels: scene.labels, diamonds: unpack(scene.diamonds), opposed: unpack(scene.opposed) });
     this.edges = unpack(scene.edges, Uint16Array);
-    this.drawTies(found.pen, unpack(scene.opposed), scene.opponents);
+    this.drawTies(found.pen, this.opposed, scene.opponents);
     this.findPixels(surface(layers.agents).pen, scale);
   }
 
@@ -43,9 +45,11 @@ class Network {
     for (const agent of order) {
       const [x, y, radius] = [this.x, this.y, this.radii].map((values) => values[agent] * scale);
       const rim = radius > 2.5 * scale ? Math.min(1.5 * scale, 0.22 * radius) : 0;
-      for (let row = Math.max(0, Math.floor(y - radius)); row < Math.min(height, y + radius + 1); row++) {
-        for (let column = Math.max(0, Math.floor(x - radius)); column < Math.min(width, x + radius + 1); column++) {
-          const inside = radius - Math.hypot(column + 0.5 - x, row + 0.5 - y) + 0.5, at = row * width + column;
+      // A diamond has the area of the disc that it stands for.
+      const reach = 1.25 * radius, distance = this.diamonds[agent] ? (a, b) => 0.8 * (Math.abs(a) + Math.abs(b)) : Math.hypot;
+      for (let row = Math.max(0, Math.floor(y - reach)); row < Math.min(height, y + reach + 1); row++) {
+        for (let column = Math.max(0, Math.floor(x - reach)); column < Math.min(width, x + reach + 1); column++) {
+          const inside = radius - distance(column + 0.5 - x, row + 0.5 - y) + 0.5, at = row * width + column;
           if (inside <= 0 || (inside < 0.5 && cover[at])) continue;
           [owner[at], cover[at]] = [agent, Math.max(cover[at], 255 * unit(inside))];
           depth[at] = rim ? 255 * unit(inside - rim) : 255;
@@ -83,19 +87,22 @@ class Network {
     Object.assign(pen, { font: "12px Roboto, sans-serif", textAlign: "center", textBaseline: "top", fillStyle: INK });
     this.labels.forEach((label, agent) => pen.fillText(label.slice(0, 24), x[agent], y[agent] + radii[agent] + 5));
     if (picked === null) return;
-    pen.lineWidth = 2.5;
+    Object.assign(pen, { strokeStyle: PICKED, lineWidth: 3 });
     pen.beginPath();
     pen.arc(x[picked], y[picked], radii[picked] + 4, 0, 2 * Math.PI);
     pen.stroke();
-    pen.beginPath();
+    pen.lineWidth = 1.5;
     edges.forEach((end, at) => {
       if (end !== picked) return;
-      const other = edges[at ^ 1];
-      pen.moveTo(x[other] + radii[other] + 2, y[other]);
-      pen.arc(x[other], y[other], radii[other] + 2, 0, 2 * Math.PI);
+      const other = edges[at ^ 1], angle = Math.atan2(y[other] - y[end], x[other] - x[end]);
+      pen.setLineDash(this.opposed[at >> 1] ? [5, 3] : []);
+      pen.beginPath();
+      for (const [agent, gap] of [[end, radii[end] + 4], [other, -radii[other]]]) {
+        pen.lineTo(x[agent] + gap * Math.cos(angle), y[agent] + gap * Math.sin(angle));
+      }
+      pen.stroke();
     });
-    pen.lineWidth = 0.8;
-    pen.stroke();
+    pen.setLineDash([]);
   }
 
   // The agent at a point, or null.

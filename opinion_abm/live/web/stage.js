@@ -9,7 +9,7 @@ const MEANINGS = {
 };
 
 module.exports = widget({
-  data: () => ({ playing: false, speed: 3, until: null, SPEEDS, MEANINGS }),
+  data: () => ({ playing: false, speed: 3, until: null, SPEEDS, MEANINGS, PICKED }),
 
   computed: {
     set() { return parsed(this.scene); },
@@ -66,7 +66,6 @@ module.exports = widget({
     fixed(value) { return signed(value.toFixed(this.set.high - this.set.low > 10 ? 2 : 3)); },
     percent: (share) => `${Math.round(100 * share)}%`,
     shade(level) { return rgb(this.palette, level); },
-    category(at) { return rgb(this.palette, 26 + 102 * at); },
 
     // One request is out at a time, so a slow model or a slow screen only lowers the rate.
     tick() {
@@ -89,7 +88,8 @@ module.exports = widget({
       const { set, now, palette, $refs } = this;
       if (!set || !now || now.scene !== set.number) return;
       if (this.panels.network) {
-        this.network = this.network || new Network($refs, set);
+        // An agent's card takes its room from the network.
+        if (!this.network || this.network.height !== $refs.ties.parentNode.clientHeight) this.network = new Network($refs, set);
         this.network.draw(now, palette);
       }
       // Frames must not pull the slider from under the hand that is dragging it.
