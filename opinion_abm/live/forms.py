@@ -96,14 +96,16 @@ def _as_control(given: Any) -> Any:
 
 def _in_words(given: Any) -> str:
     """Say where an input comes from, if no control can show it."""
-    if not isinstance(given, dict | list):
+    if isinstance(given, list):
+        return "As the scenario lists"
+    if not isinstance(given, dict):
         return f"The scenario's “{given}”" if isinstance(given, str) else ""
     if "wave" in given:
         group = f", in the group {given['group']}" if "group" in given else ""
         return f"The survey's answers in the wave {given['wave']}{group}"
     if "column" in given:
         return f"From the column {given['column']} of the scenario's table"
-    if isinstance(given, list) or not (source := given.get("distribution", given.get("sampler"))):
+    if not (source := given.get("distribution", given.get("sampler"))):
         return "As the scenario lists"
     if ends := _as_control({key: one for key, one in given.items() if key != "per_trial"}):
         details = [" to ".join(map(shown, ends)) if isinstance(ends, list) else f"chance {ends}"]

@@ -72,7 +72,7 @@ def test_a_users_type_on_an_upload_whose_labels_stay_text(app, visit, tmp_path):
     visitor.pick("Network", "From a file…")
     visitor.pick("Direction", "mutual")
     visitor.upload("Network file", "ties.csv", b"source,target,weight\na,b,heavy\n")
-    expect(visitor.page.get_by_role("status")).to_contain_text("ties.csv, row 2")
+    expect(visitor.page.locator(".oa-notice")).to_contain_text("ties.csv, row 2")
     assert (visitor.number("step"), visitor.picture()) == (1, before)
 
     visitor.upload("Network file", "ties.csv", f"source,target\n{label},{label}\n".encode())
