@@ -13,10 +13,11 @@ import pandas as pd
 
 from ..errors import InputError, whole_number
 from .rows import LABELLED, read_labelled
-from .tables import Table, as_label, as_number, plain, read_table
+from .tables import THOUSANDS, Table, as_label, as_number, plain, read_table
 
 _QUALTRICS_COLUMNS = {"startdate", "enddate", "recordeddate", "responseid"}
 _QUALTRICS_THIRD_ROW = re.compile(r"""\{["']ImportId""")
+_DECIMAL_COMMA = re.compile(r"-?[0-9]+,[0-9]+")
 _SURVEYMONKEY_FILLERS = {"response", "open-endedresponse"}
 
 
@@ -80,8 +81,9 @@ def read_survey(
         chosen.ids(column)
         ids, cells = everyone.cells[column].map(as_label), chosen.cells.drop(columns=column)
     kept = ids[cells.index].tolist()
+    commas = any(map(_DECIMAL_COMMA.fullmatch, pd.unique(everyone.cells.to_numpy().ravel())))
     answers = pd.DataFrame(
-        {at: _typed(column) for at, (_, column) in enumerate(cells.items())}, cells.index
+        {at: _typed(column, commas) for at, (_, column) in enumerate(cells.items())}, cells.index
     )
     answers.index, answers.columns = pd.Index(kept, name=id or "id"), cells.columns.tolist()
     answers.attrs = {
@@ -93,11 +95,15 @@ def read_survey(
     return answers
 
 
-def _typed(cells: pd.Series) -> pd.Series:
+def _typed(cells: pd.Series, has_decimal_commas: bool) -> pd.Series:
     """Return a column as numbers if all its filled cells plainly are, and else as text."""
     filled = cells[cells != ""]
     if all(isinstance(as_label(cell), int) for cell in filled.unique()):
         return filled.map(as_label).reindex(cells.index)
+    # In a file with decimal commas, 1.250 may be over a thousand.
+    points = [cell for cell in filled.unique() if "." in cell]
+    if has_decimal_commas and points and all(map(THOUSANDS.fullmatch, points)):
+        return filled.reindex(cells.index)
     with suppress(InputError):
         return Table("", filled.to_frame("answer")).numbers("answer").reindex(cells.index)
     return filled.reindex(cells.index)

@@ -20,7 +20,7 @@ from .rows import Rows, as_frame, read_rows
 _HEADER_WITHIN = 30
 _WHOLE = re.compile(r"(-?[1-9][0-9]*|0)(?:[.,]00?)?")
 _EXPONENT = re.compile(r"[0-9](\.[0-9]+)?[eE]\+[0-9]{1,2}")
-_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 _SUMMARIES = {"total", "totals", "grandtotal", "sum", "mean", "average"}
 #: What programs and people write for "nothing", in lower case.
 GAPS = {"-", "--", "—", "–", ".", "?", "na", "n/a", "nan", "<na>", "none", "null"}
@@ -211,12 +211,15 @@ class Table:
         values = _each(cells, as_number).astype(float)
         self.require(column, np.isfinite(values), "a number")
         # 1,234 has two readings, unless the rest of the column shows which mark is the decimal one.
-        if commas := _holding(",", cells):
-            doubtful = {*filter(_THOUSANDS.fullmatch, commas)}
-            if commas != doubtful:
-                doubtful = {*filter(_THOUSANDS.fullmatch, _holding(".", cells))}
-            must_be = "written with no mark for thousands, and with the column's one decimal mark"
-            self._refuse(column, doubtful, must_be)
+        commas = _holding(",", cells)
+        doubtful = {*filter(THOUSANDS.fullmatch, commas)}
+        points = _holding(".", cells)
+        thousands = {*filter(THOUSANDS.fullmatch, points)}
+        # So has 1.250: beside decimal commas, or beside 980 where no point is plainly decimal.
+        if commas != doubtful or (thousands == points and not commas and _has_hundreds(values)):
+            doubtful = thousands
+        must_be = "written with no mark for thousands, and with the column's one decimal mark"
+        self._refuse(column, doubtful, must_be)
         return values
 
     def labels(self, column: Any) -> pd.Series:
@@ -287,6 +290,10 @@ def holds_numbers(cells: pd.Series) -> bool:
 def tidy(cell: str) -> str:
     """Return a cell with single spaces, none at its ends, and accents in one form."""
     return unicodedata.normalize("NFC", " ".join(cell.split()))
+
+
+def _has_hundreds(values: pd.Series) -> bool:
+    return bool(((values.abs() >= 100) & (values % 1 == 0)).any())
 
 
 def _holding(mark: str, cells: pd.Series) -> set[str]:

@@ -82,3 +82,16 @@ def test_a_calibration_weighs_respondents_and_their_agents_alike():
     expected = stats.energy_distance(answers.opinions, fresh, weights, np.tile(weights, 4)) ** 2 / 2
     assert result["fit_loss"].sel(fit="with T", scoring="in sample") == pytest.approx(expected)
     assert result["survey_shares"][0] == pytest.approx(4 / 15)
+
+
+def test_a_point_that_may_mark_thousands_is_not_read_as_a_decimal_one(tmp_path):
+    def weights(rows):
+        (tmp_path / "answers.csv").write_text(f"May;w;height\n{rows}")
+        answers = oa.read_survey(tmp_path / "answers.csv")
+        return oa.Waves(answers, ["May"], scale=[1, 2], weights="w").weights["May"].tolist()
+
+    for rows in "1;1.250;2\n2;980;2", "1;1.250;1,8\n2;98;1,6":
+        with pytest.raises(oa.InputError, match=r"row 2: w is '1\.250'.* could mark thousands"):
+            weights(rows)
+    assert weights("1;1.250;1.8\n2;2;1.6") == [1.25, 2]
+    assert weights("1;1.250;2\n2;0.980;2") == [1.25, 0.98]
