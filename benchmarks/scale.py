@@ -18,7 +18,7 @@ import opinion_abm as oa
 from opinion_abm.studies.runner import Runner
 
 TABLE = oa.Study(oa.FriedkinJohnsen, oa.SmallWorld(100, random_weights=True), rng=1)
-CELLS, PAPERS_TRIALS = 325 * 376, 9_604
+CELLS, PAPERS_TRIALS = 325 * 376, 9_600
 ONE_NETWORK = oa.Study(
     oa.FriedkinJohnsen, oa.SmallWorld(100).graph(), susceptibility=stats.uniform(), rng=1
 )
@@ -53,7 +53,7 @@ def stretch(analysis, seconds, **running):
 def full_table():
     one, two = (1e6 * stretch(TABLE.qol, 8, workers=n)[0] / CELLS for n in (1, 2))
     row("A stretch of the full table, two threads", two, twice_one_thread=one / 2)
-    row("The paper's 9,604 trials at that pace", two * CELLS * PAPERS_TRIALS / 60e6, "minutes")
+    row("The paper's 9,600 trials at that pace", two * CELLS * PAPERS_TRIALS / 60e6, "minutes")
 
 
 def checkpoints():
@@ -153,7 +153,8 @@ def second_run():
     command = [Path(sys.executable).with_name("opinion-abm"), "run", "karate-club", "--overwrite"]
     imports = "import opinion_abm.cli.runs, h5netcdf, scipy.stats, matplotlib.backends.backend_pdf"
     with tempfile.TemporaryDirectory() as folder:
-        ours = micros(partial(subprocess.check_output, [*command, "--out", folder]), 1e6, 2)
+        run = partial(subprocess.run, [*command, "--out", folder], capture_output=True, check=True)
+        ours = micros(run, 1e6, 2)
         figures = micros(partial(oa.report, oa.load(Path(folder, "results.nc")), folder), 1e6, 1)
     starting = micros(partial(subprocess.check_output, [sys.executable, "-c", imports]), 1e6, 1)
     row("A second run of `karate-club`", ours, "s", its_imports_and_report=starting + figures)

@@ -53,7 +53,8 @@ class Links(NamedTuple):
 class Wiring(NamedTuple):
     """All that a kernel knows of networks: `Links`, then `meetings.Candidates`.
 
-    Where a layout `visits_by_degree`, nobody meets, and `group_start` holds the order of turns.
+    Where a layout `visits_by_degree`, nobody meets, and `group_start` holds the order of turns,
+    unless all degrees are the same.
     """
 
     start: NDArray[np.int64]

@@ -38,10 +38,13 @@ def sweep(view: View, rule: Any, number: int, stages: int) -> Any:
     def stage(frame: Any, step: int) -> bool:
         everyone = open_stage(view, frame, step, step * stages + number)
         sound = True
-        for place in range(frame[-2], frame[-1]):
-            index = frame[5][np.uint64(place)] if by_degree else place
-            if by_degree:
-                fetch_ties(everyone, min(place + WINDOW, frame[-1]))
+        order, end = frame[5], frame[-1]
+        has_order = by_degree and len(order) > 1
+        for place in range(frame[-2], end):
+            index = place
+            if has_order:
+                index = order[np.uint64(place)]
+                fetch_ties(everyone, min(place + WINDOW, end))
             agent = begin_turn(everyone, index, index)
             if has_result:
                 sound &= put_result(agent, rule(agent))

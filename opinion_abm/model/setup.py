@@ -261,9 +261,9 @@ class Setup:
             candidates = self.agent_type.partners.candidates(ties, self._partner_settings)
         layout = self.layout(1)
         wiring = Wiring(*heard(ties, self.hearings, layout.has_many_ties), *candidates)
-        if layout.visits_by_degree:
-            order = order_by_degree(wiring.start[:: len(self.hearings)], len(self.nodes))
-            wiring = wiring._replace(group_start=order)
+        start = wiring.start[:: len(self.hearings)]
+        if layout.visits_by_degree and np.ptp(np.diff(start)):
+            wiring = wiring._replace(group_start=order_by_degree(start, len(self.nodes)))
         self._wiring = None if self.family.varies else wiring
         return wiring
 
