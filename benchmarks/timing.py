@@ -23,12 +23,12 @@ def micros(work, per=1, repeats=5):
 
 def c_kernels():
     """Return the hand-vectorised kernels' microseconds a trial, where they and a compiler exist."""
-    if not C_KERNELS.exists() or not shutil.which("cc"):
+    # They are written for 512 bits, and are no yardstick on a narrower target.
+    if "NUMBA_CPU_NAME" in os.environ or not C_KERNELS.exists() or not shutil.which("cc"):
         return {}
     with tempfile.TemporaryDirectory() as folder:
         program = Path(folder, "kernels")
-        target = os.environ.get("NUMBA_CPU_NAME", "native")
-        flags = ["-O3", f"-march={target}", "-mprefer-vector-width=512"]
+        flags = ["-O3", "-march=native", "-mprefer-vector-width=512"]
         subprocess.run(["cc", *flags, C_KERNELS, "-o", program], check=True)
         lines = subprocess.check_output([program], text=True).splitlines()
     return {line.split()[0]: float(line.split()[1]) for line in lines}
@@ -37,7 +37,9 @@ def c_kernels():
 def peak_megabytes(code):
     """Return the peak memory of a new process that runs `code` with the package as `oa`."""
     script = f"import opinion_abm as oa\n{code}\nprint(open('/proc/self/status').read())"
-    status = subprocess.check_output([sys.executable, "-c", script], text=True)
+    status = subprocess.check_output(
+        [sys.executable, "-c", script], text=True, stderr=subprocess.PIPE
+    )
     return int(status.split("VmHWM:")[1].split()[0]) / 1024
 
 

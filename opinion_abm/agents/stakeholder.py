@@ -90,13 +90,17 @@ class Stakeholder(OpinionAgent):
     def meet(self, other: Self) -> None:
         if self.leader:
             return
-        chance = np.where(other.views < NEGATIVE_BELOW, self.accepts_negative, self.accepts_neutral)
-        chance = np.where(other.views > POSITIVE_ABOVE, self.accepts_positive, chance)
-        accepted = chance
-        if self.tendency_as != WEIGHT:
-            accepted = np.where(self.random.random_like(chance) < chance, 1.0, 0.0)
+        accepted = 1.0 if self.tendency_as == NONE else self.acceptance(other)
         pull = self.alpha * other.influence * (accepted - self.repulsion * (1 - accepted))
         self.views = np.clip(self.views + pull * (other.views - self.views), 0.0, 100.0)
+
+    def acceptance(self, other: Self) -> Any:
+        """Return how far it accepts each of the other's views."""
+        chance = np.where(other.views < NEGATIVE_BELOW, self.accepts_negative, self.accepts_neutral)
+        chance = np.where(other.views > POSITIVE_ABOVE, self.accepts_positive, chance)
+        if self.tendency_as == WEIGHT:
+            return chance
+        return np.where(self.random.random_like(chance) < chance, 1.0, 0.0)
 
     @measure(between=(0, 100))
     def opinion(self) -> float:

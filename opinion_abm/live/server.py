@@ -35,6 +35,8 @@ def serve(*sources: Any, host: str = "127.0.0.1", port: int = 8765, browser: boo
             f"The app cannot listen on {host}, port {port} ({error.strerror}); choose another port."
         ) from error
     with listener:
+        # Or each frame's second message waits 40 ms for the first to be acknowledged.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         os.environ["SOLARA_APP"] = f"{__name__}:page"
         import uvicorn
         from solara.server import settings, starlette
