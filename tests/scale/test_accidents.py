@@ -99,7 +99,7 @@ def test_overwrite_goes_on_with_its_own_unfinished_run_only():
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        job.run(checkpoint=Output(Path("out/town")).checkpoint(job.attributes), watch=stop)
+        job.run(checkpoint=Output(Path("out/town")).checkpoint(job), watch=stop)
     trials = int(oa.load("out/town/results.nc").trials) + 1
     Path("first.toml").write_text(TOWN)
     command(f"run first.toml --out out/first --trials {trials}")
