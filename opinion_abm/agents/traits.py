@@ -19,7 +19,7 @@ Grids = Mapping[str, Floats]
 MODELS_NAMES = frozenset({
     *("agent_id_counter", "agent_types", "agents", "agents_by_type", "beliefs", "datacollector"),
     *("grid", "opinions", "pin", "pinned", "running", "scenario", "seed", "time", "unpin"),
-    "values",
+    *("values", "data_registry", "observables", "subscribers"),
 })  # fmt: skip
 
 

@@ -32,7 +32,10 @@ class Counter(oa.OpinionAgent):
 
 class Preacher(oa.OpinionAgent):
     def update(self):
-        return sum(weight * other.opinion for other, weight in self.audience) / 10
+        heard = 0.0
+        for other, weight in self.audience:  # Python's own sum rounds otherwise from 3.12 on
+            heard += weight * other.opinion
+        return heard / 10
 
 
 @pytest.mark.parametrize(

@@ -29,7 +29,9 @@ class Restless(oa.OpinionAgent):
 
     def update(self):
         self.memory = self.random.uniform(-self.radius, self.radius)
-        heard = sum(weight * other.memory for other, weight in self.ties)
+        heard = 0.0
+        for other, weight in self.ties:  # Python's own sum rounds otherwise from 3.12 on
+            heard += weight * other.memory
         return max(-1, min(1, self.opinion + self.PULL * heard))
 
 
